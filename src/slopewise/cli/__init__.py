@@ -1,0 +1,1 @@
+"""The `slopewise` command."""

@@ -1,0 +1,1 @@
+"""Precise data to a fitted line."""

@@ -1,0 +1,74 @@
+"""Users' columns to float arrays, with NaN for a missing value."""
+
+import datetime
+import numbers
+import sys
+from decimal import Decimal
+
+import numpy as np
+
+from slopewise.arrays import Column, Floats
+from slopewise.errors import DataError
+
+# What a column was before it became floats. Both kinds of time are counted in days.
+NUMBER, DATE, DURATION = "number", "date", "duration"
+
+_DAY = np.timedelta64(1, "D")
+_EPOCH = np.datetime64("1970-01-01")
+
+
+def as_floats(column: Column, name: str) -> tuple[Floats, str]:
+    """The column as float64, and its kind. Dates become days since 1970-01-01 (UTC).
+
+    The result may share memory with the column. Errors count rows from 1.
+    """
+    if isinstance(column, np.ndarray) and hasattr(column, "mask"):
+        hidden = np.ma.getmaskarray(column)
+        shown, kind = as_floats(np.ma.getdata(column)[~hidden], name)
+        filled = np.full(column.shape, np.nan)
+        filled[~hidden] = shown
+        return filled, kind
+    try:
+        values = np.asarray(column)
+    except ValueError:
+        raise DataError(f"{name} has rows of different lengths") from None
+    match values.dtype.kind:
+        case "f" | "i" | "u" | "b":
+            return values.astype(np.float64, copy=False), NUMBER
+        case "M":
+            return (values - _EPOCH) / _DAY, DATE
+        case "m":
+            return values / _DAY, DURATION
+    return _from_objects(np.asarray(column, dtype=object), name)
+
+
+def column_name(column: Column, default: str) -> str:
+    """The name that a pandas or polars column carries."""
+    name = getattr(column, "name", None)
+    return name if isinstance(name, str) and name else default
+
+
+def _from_objects(cells: np.ndarray, name: str) -> tuple[Floats, str]:
+    values = np.full(cells.shape, np.nan)
+    kinds = set()
+    pandas = sys.modules.get("pandas")
+    missing = (None, np.ma.masked, *((pandas.NA, pandas.NaT) if pandas else ()))
+    for index, cell in np.ndenumerate(cells):
+        if any(cell is marker for marker in missing):
+            continue
+        if isinstance(cell, datetime.datetime) and cell.tzinfo:
+            cell = cell.astimezone(datetime.UTC).replace(tzinfo=None)
+        if isinstance(cell, datetime.date | np.datetime64):
+            values[index], kind = (np.datetime64(cell) - _EPOCH) / _DAY, DATE
+        elif isinstance(cell, datetime.timedelta | np.timedelta64):
+            values[index], kind = np.timedelta64(cell) / _DAY, DURATION
+        elif isinstance(cell, numbers.Real | Decimal | np.bool_):
+            values[index], kind = float(cell), NUMBER
+        else:
+            place = f" in row {index[-1] + 1}" if index else ""
+            raise DataError(f"{name} holds {cell!r}{place}, which is not a number")
+        if not np.isnan(values[index]):
+            kinds.add(kind)
+    if len(kinds) > 1:
+        raise DataError(f"{name} mixes {' and '.join(kind + 's' for kind in sorted(kinds))}")
+    return values, kinds.pop() if kinds else NUMBER

@@ -1,0 +1,1 @@
+"""Interval data to bounds, witnesses and regions."""

@@ -1,0 +1,1 @@
+"""Study files to per-replication results and their summaries."""
