@@ -1,0 +1,58 @@
+"""The line between text and markup. A plain `str` is always text, wherever it is written."""
+
+import re
+from dataclasses import dataclass
+
+from slopewise.text import printable
+
+_PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cell:
+    """Text with a role in a table. It is no `str`, because pandas would strip a subclass."""
+
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Markdown(Cell):
+    """A table cell or header to be read as Markdown, with maths between dollar signs."""
+
+
+class Flagged(Cell):
+    """A table cell of text to which the reader's eye is drawn, such as a value that differs."""
+
+
+def literal(text: object) -> str:
+    """Markdown that displays as exactly `text`."""
+    return _PUNCTUATION.sub(r"\\\g<0>", printable(str(text)))
+
+
+def csv_text(text: str) -> str:
+    """`text`, behind an apostrophe if a spreadsheet would otherwise run it as a formula."""
+    risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
+    return f"'{text}" if risky and not _NUMBER.fullmatch(text) else text
+
+
+def number(value: float, spec: str = ".4g") -> str:
+    """`value` formatted for a reader: a true minus sign, no negative zero, a dash for NaN."""
+    if value != value:
+        return "–"
+    text = format(value, spec)
+    if not re.search("[1-9]|inf", text):
+        text = text.lstrip("-")
+    return text.replace("-", "−").replace("inf", "∞")
+
+
+def listing(items: list[str]) -> str:
+    """The items as a phrase: "a, b and c"."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 cell", "1,200 cells"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,58 @@
+"""HTML that needs no script, font or network: Markdown with MathML, and the frame of a page."""
+
+import html
+import re
+from pathlib import Path
+from string import Template
+
+import mistune
+from latex2mathml.converter import convert
+
+_ASSETS = Path(__file__).parent / "assets"
+_HEADING = re.compile(r"<h([12])>(.*?)</h\1>")
+
+
+class _Renderer(mistune.HTMLRenderer):
+    def inline_math(self, text: str) -> str:
+        return convert(text)
+
+    def block_math(self, text: str) -> str:
+        return f'<div class="equation">{convert(text, display="block")}</div>\n'
+
+
+_render = mistune.create_markdown(renderer=_Renderer(escape=True), plugins=["math", "table"])
+
+
+def markdown_to_html(markdown: str) -> str:
+    """HTML for `markdown`. Raw HTML in it is shown as text."""
+    return str(_render(markdown))
+
+
+def inline_html(markdown: str) -> str:
+    """HTML for one line of Markdown, without the paragraph around it."""
+    return markdown_to_html(markdown).strip().removeprefix("<p>").removesuffix("</p>")
+
+
+def document(body: str, footer: str = "") -> str:
+    """A whole page around `body`, whose headings give it a title and a table of contents."""
+    titles: list[str] = []
+    contents: list[str] = []
+
+    def anchor(heading: re.Match[str]) -> str:
+        level, inner = heading.groups()
+        text = html.unescape(re.sub("<[^>]*>", "", inner))
+        if level == "1":
+            titles.append(text)
+            return heading[0]
+        name = re.sub(r"\W+", "-", text.lower()).strip("-")
+        contents.append(f'<li><a href="#{name}">{inner}</a></li>')
+        return f'<h2 id="{name}">{inner}</h2>'
+
+    body = _HEADING.sub(anchor, body)
+    return Template((_ASSETS / "page.html").read_text(encoding="utf-8")).substitute(
+        title=html.escape(titles[0] if titles else "slopewise report"),
+        style=(_ASSETS / "page.css").read_text(encoding="utf-8"),
+        contents="\n".join(contents),
+        body=body,
+        footer=footer,
+    )
