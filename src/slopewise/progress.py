@@ -9,7 +9,7 @@ _PATIENCE_SECONDS = 2.0
 
 @contextlib.contextmanager
 def progress(total: int, label: str) -> Iterator[Callable[[int], None]]:
-    """Yield a function that counts finished steps. The bar goes to standard error, if a terminal."""
+    """Yield a function that counts finished steps. The bar shows only on a terminal."""
     started, done, bar = time.monotonic(), 0, None
 
     def advance(steps: int) -> None:

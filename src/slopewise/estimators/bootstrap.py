@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.limits import Limits, Request, critical_t
+from slopewise.estimators.limits import Limits, Request, critical_t, heights
 from slopewise.estimators.method import Method
 from slopewise.estimators.observations import sort_into_groups
 from slopewise.estimators.random_stream import random_index
@@ -21,7 +21,7 @@ from slopewise.progress import progress
 DEFAULT_RESAMPLES = 999
 # Beyond this share of resamples without a fit, the slope rests on one or two rows.
 _MOST_FAILURES = 0.25
-_VALUES_IN_CACHE = 2**15
+_VALUES_IN_CACHE = 2**16
 
 
 def bootstrap_limits(method: Method, request: Request, resamples: int, seed: int) -> Limits:
@@ -35,10 +35,9 @@ def bootstrap_limits(method: Method, request: Request, resamples: int, seed: int
     fitted = np.flatnonzero(np.isfinite(request.solution.slope))
     with progress(len(fitted) * resamples, f"{method.name} bootstrap") as advance:
         for row in fitted:
-            slope, intercept = _refit(method, request, row, resamples, seed, advance)
-            failures += resamples - len(slope)
-            if len(slope) >= (1 - _MOST_FAILURES) * resamples:
-                draws = np.vstack([slope, intercept + slope * request.at[:, None]])
+            draws = _refit(method, request, row, resamples, seed, advance)
+            failures += resamples - draws.shape[1]
+            if draws.shape[1] >= (1 - _MOST_FAILURES) * resamples:
                 lower[row], upper[row] = np.quantile(draws, [tail, 1 - tail], 1, method="weibull")
                 size = np.ptp(draws, axis=1) + np.finfo(float).tiny  # keeps the squares in range
                 se[row] = size * np.std(draws / size[:, None], axis=1, ddof=1)
@@ -58,22 +57,22 @@ def _refit(
     resamples: int,
     seed: int,
     advance: Callable[[int], object],
-) -> tuple[Floats, Floats]:
-    """Slopes and intercepts of those resamples of one sample that have a fit."""
+) -> Floats:
+    """The slope and the line's heights, a column for each resample of one sample that has a fit."""
     sample = request.sample
     columns = {"x": sample.x, "y": sample.y, **sample.per_point}
     stacked = np.array([values[row] for values in columns.values()])
-    lines = np.full((2, resamples), np.nan)
+    draws = np.full((1 + len(request.at), resamples), np.nan)
     step = max(1, _VALUES_IN_CACHE // sample.n)
     for first in range(0, resamples, step):
         drawn = np.empty((len(columns), min(step, resamples - first), sample.n))
         _resample(stacked, seed, first, drawn)
         for places, batch in sort_into_groups(dict(zip(columns, drawn, strict=True)))[2]:
             solution = method.solve(batch, request.options)
-            lines[:, first : first + step][:, places] = solution.slope, solution.intercept
+            chunk = draws[:, first : first + step]
+            chunk[0, places], chunk[1:, places] = solution.slope, heights(solution, request.at).T
         advance(drawn.shape[1])
-    slope, intercept = lines[:, np.isfinite(lines[0])]
-    return slope, intercept
+    return draws[:, np.isfinite(draws[0])]
 
 
 @kernel

@@ -57,7 +57,9 @@ def confidence_limits(
             limits = bootstrap_limits(method, request, resamples, checked_seed(seed))
         else:
             limits = method.intervals[rule](request)
-        return _completed(limits, [limits, method.guard(request)] if method.guard else [limits], request)
+        return _completed(
+            limits, [limits, method.guard(request)] if method.guard else [limits], request
+        )
 
 
 def _completed(limits: Limits, parts: list[Limits], request: Request) -> Limits:

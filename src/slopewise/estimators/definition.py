@@ -35,7 +35,7 @@ def estimator(
 
     intervals: rules by name. The first is the default; with none, the bootstrap is.
     guard: limits that every interval is widened to hold, for data that do not identify the slope.
-    per_point: options that are columns. They reach the solver shaped like `sample.x`.
+    per_point: options that are columns. They reach the solver shaped like `sample.x`, or as None.
     """
 
     def decorate(solver: Callable[Concatenate[Sample, Options], Solution]) -> Estimator[Options]:
@@ -53,7 +53,7 @@ def estimator(
                 unknown, absent = sorted(chosen.keys() - names), sorted(names - chosen.keys())
                 problem = f"has no option {unknown[0]!r}" if unknown else f"needs {absent[0]}="
                 raise TypeError(f"{method.name}() {problem}")
-            columns = {name: chosen.pop(name) for name in per_point}
+            columns = {name: chosen.pop(name) for name in per_point if chosen[name] is not None}
             return Fit(method, observe(x, y, **columns), chosen)
 
         data = [inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD) for name in "xy"]

@@ -16,10 +16,11 @@ from slopewise.estimators.confidence import (
     chosen_rule,
     confidence_limits,
 )
-from slopewise.estimators.limits import Limits, Request
+from slopewise.estimators.limits import Limits, Request, heights
 from slopewise.estimators.method import Method
 from slopewise.estimators.observations import Observations
 from slopewise.estimators.random_stream import DEFAULT_SEED
+from slopewise.estimators.sample import outcome
 from slopewise.estimators.status import Status
 from slopewise.interval import Interval
 
@@ -79,7 +80,10 @@ class Fit:
     def identified(self) -> PerSample:
         """Whether the data determine the slope under this method's assumptions."""
         return self._gather(
-            (~np.any([np.isnan(s.slope), *s.unidentified.values()], axis=0) for s in self._solutions),
+            (
+                ~np.any([np.isnan(s.slope), *map(outcome, s.unidentified.values())], axis=0)
+                for s in self._solutions
+            ),
             False,
         )
 
@@ -88,8 +92,9 @@ class Fit:
         """What a reader of this fit should know, in sentences."""
         counts: dict[str, int] = {}
         for each in self._solutions:
-            for note, applies in {**each.unidentified, **each.cautions}.items():
-                counts[note] = counts.get(note, 0) + int(np.sum(applies & ~np.isnan(each.slope)))
+            for note, check in {**each.unidentified, **each.cautions}.items():
+                applies = outcome(check) & ~np.isnan(each.slope)
+                counts[note] = counts.get(note, 0) + np.count_nonzero(applies)
         for code in self.status[self.status != 0].flat if self.data.shape else ():
             note = f"No fit: {Status(code).cause}."
             counts[note] = counts.get(note, 0) + 1
@@ -105,8 +110,7 @@ class Fit:
     def predict(self, x_new: Column) -> PerSample:
         """The line at `x_new`. For a batch, the axes of `x_new` follow those of the batch."""
         at = self._new_x(x_new)
-        spread = (..., *(None,) * at.ndim)
-        return np.asarray(self.intercept)[spread] + np.asarray(self.slope)[spread] * at
+        return self._along(at, (heights(each, at[np.isfinite(at)]) for each in self._solutions))
 
     def conf_int(
         self,
@@ -150,15 +154,12 @@ class Fit:
     ) -> Interval:
         """Pointwise confidence limits for the line at `x_new`. Options are as for `conf_int`."""
         at = self._new_x(x_new)
-        known = np.isfinite(at.ravel())
         rule = chosen_rule(self._method, method)
-        parts = self._limits(at.ravel()[known], level, rule, resamples, seed)
-        ends = np.full((2, len(self.data.n), at.size), np.nan)
-        found = ends[:, :, known]
-        for group, part in zip(self.data.groups, parts, strict=True):
-            found[:, group.places] = part.line_lower, part.line_upper
-        ends[:, :, known] = found
-        return Interval(*ends.reshape(2, *self.data.shape, *at.shape))
+        parts = self._limits(at[np.isfinite(at)], level, rule, resamples, seed)
+        return Interval(
+            self._along(at, (part.line_lower for part in parts)),
+            self._along(at, (part.line_upper for part in parts)),
+        )
 
     def to_frame(self, level: float = 0.95, **interval_options: Any) -> "pd.DataFrame":
         """One row for each sample: coefficients, their intervals, counts and details."""
@@ -167,7 +168,12 @@ class Fit:
         return fit_frame(self, self.conf_int(level, **interval_options))
 
     def plot(
-        self, ax: "Axes | None" = None, *, level: float | None = 0.95, points: bool = True, **line: Any
+        self,
+        ax: "Axes | None" = None,
+        *,
+        level: float | None = 0.95,
+        points: bool = True,
+        **line: Any,
     ) -> "Axes":
         """Draw the points, the line and its band (none if `level` is None); `line` styles it."""
         from slopewise.estimators.plot import draw_fit
@@ -189,7 +195,9 @@ class Fit:
         most_points = 100_000 if self._method.intervals else 500
         return None if self.data.shape or self.n > most_points else self.conf_int()
 
-    def _limits(self, at: Floats, level: float, rule: str, resamples: int, seed: int) -> list[Limits]:
+    def _limits(
+        self, at: Floats, level: float, rule: str, resamples: int, seed: int
+    ) -> list[Limits]:
         check_level(level)
         requests = (
             Request(group.sample, solution, level, at, self.options)
@@ -205,13 +213,25 @@ class Fit:
 
     def _gather(self, parts: Iterable[np.ndarray | None], elsewhere: Any = np.nan) -> PerSample:
         """One value for each sample of the batch, from one array for each group."""
-        found = [(g.places, p) for g, p in zip(self.data.groups, parts, strict=True) if p is not None]
-        if found and isinstance(found[0][0], slice):
+        found = [
+            (g.places, p) for g, p in zip(self.data.groups, parts, strict=True) if p is not None
+        ]
+        if found and len(found[0][1]) == len(self.data.n):
             return self._shaped(found[0][1])
         values = np.full(len(self.data.n), elsewhere)
         for places, part in found:
             values[places] = part
         return self._shaped(values)
+
+    def _along(self, at: Floats, parts: Iterable[Floats]) -> PerSample:
+        """One value for each sample and each x, from each group's values at the finite x."""
+        known = np.isfinite(at).ravel()
+        found = np.full((len(self.data.n), np.count_nonzero(known)), np.nan)
+        for group, part in zip(self.data.groups, parts, strict=True):
+            found[group.places] = part
+        values = np.full((len(found), at.size), np.nan)
+        values[:, known] = found
+        return values.reshape(self.data.shape + at.shape)[()]
 
     def _shaped(self, values: np.ndarray) -> PerSample:
         return values.reshape(self.data.shape) if self.data.shape else values.item()

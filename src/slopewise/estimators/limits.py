@@ -48,7 +48,10 @@ def critical_t(level: float, degrees_of_freedom: float) -> float:
 
 def heights(solution: Solution, at: Floats) -> Floats:
     """Each fitted line at each x in `at`."""
-    return solution.intercept[:, None] + solution.slope[:, None] * at
+    if solution.height is None:
+        return solution.intercept[:, None] + solution.slope[:, None] * at
+    with np.errstate(all="ignore"):
+        return np.where(np.isnan(solution.slope)[:, None], np.nan, solution.height(at))
 
 
 def limits_about_pivot(

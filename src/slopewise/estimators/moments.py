@@ -32,16 +32,19 @@ def moments_of(x: Floats, y: Floats) -> Moments:
 
 
 def leave_one_out_moments(x: Floats, y: Floats, whole: Moments) -> Moments:
-    """The moments of each sample without each of its points in turn, flat, in linear time."""
+    """The moments of each sample without each of its points in turn, in linear time.
+
+    They are shaped like x, and the means are relative to the whole sample's.
+    """
     n = x.shape[1]
     u, v = standardised(x, y, whole)
-    mean_x, mean_y, sd_x, sd_y, r, _ = (column[:, None] for column in whole)
+    _, _, sd_x, sd_y, r, _ = (column[:, None] for column in whole)
     share_x, share_y = 1 - u * u / (n - 1), 1 - v * v / (n - 1)
     r_left = np.clip((r - u * v / (n - 1)) / np.sqrt(share_x * share_y), -1, 1)
     table = np.array(
         [
-            mean_x - sd_x * u / (n - 1),
-            mean_y - sd_y * v / (n - 1),
+            u * (sd_x / (1 - n)),
+            v * (sd_y / (1 - n)),
             sd_x * np.sqrt(share_x * (n / (n - 1))),
             sd_y * np.sqrt(share_y * (n / (n - 1))),
             r_left,
@@ -51,8 +54,9 @@ def leave_one_out_moments(x: Floats, y: Floats, whole: Moments) -> Moments:
     rows, points = np.nonzero(np.minimum(share_x, share_y) < _LEAST_REMAINING_SHARE)
     if len(rows):
         others = np.arange(n) != points[:, None]
-        table[:, rows, points] = moments_of(*(z[rows][others].reshape(-1, n - 1) for z in (x, y)))
-    return Moments(*table.reshape(len(table), -1))
+        afresh = moments_of(*(z[rows][others].reshape(-1, n - 1) for z in (x, y)))
+        table[2:, rows, points] = afresh[2:]
+    return Moments(*table)
 
 
 def standardised(x: Floats, y: Floats, moments: Moments) -> tuple[Floats, Floats]:
@@ -65,9 +69,9 @@ def standardised(x: Floats, y: Floats, moments: Moments) -> tuple[Floats, Floats
 
 
 @kernel(fastmath=False)
-def _difference(value: float, origin: float) -> float:
-    """A subtraction that the reordered sums around it may not rearrange."""
-    return value - origin
+def in_units(value: float, centre: float, inverse_unit: float) -> float:
+    """Kept strict: reordered sums around it must not move the subtraction."""
+    return (value - centre) * inverse_unit
 
 
 @kernel(fastmath=REORDER_SUMS)
@@ -76,15 +80,10 @@ def _centre_and_size(values: Floats) -> tuple[float, float]:
     total = size = 0.0
     first = values[0]
     for i in range(len(values)):
-        step = _difference(values[i], first)
+        step = in_units(values[i], first, 1.0)
         total += step
         size += abs(step)
     return first + total / len(values), size / len(values)
-
-
-@kernel(fastmath=False)
-def _scaled(value: float, centre: float, inverse_size: float) -> float:
-    return (value - centre) * inverse_size
 
 
 @kernel(fastmath=REORDER_SUMS)
@@ -98,7 +97,7 @@ def _fill_moments(x: Floats, y: Floats, table: Floats) -> None:
         per_y = 1 / size_y if size_y > 0 else 0.0
         su = sv = suu = svv = suv = 0.0
         for i in range(n):
-            u, v = _scaled(xs[i], mean_x, per_x), _scaled(ys[i], mean_y, per_y)
+            u, v = in_units(xs[i], mean_x, per_x), in_units(ys[i], mean_y, per_y)
             su += u
             sv += v
             suu += u * u
@@ -116,7 +115,7 @@ def _fill_moments(x: Floats, y: Floats, table: Floats) -> None:
             level = (sv - slope * su) / n
             unexplained = 0.0
             for i in range(n):
-                u, v = _scaled(xs[i], mean_x, per_x), _scaled(ys[i], mean_y, per_y)
+                u, v = in_units(xs[i], mean_x, per_x), in_units(ys[i], mean_y, per_y)
                 unexplained += (v - slope * u - level) ** 2
             unexplained /= svv
         table[0, row] = mean_x + size_x * su / n

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from slopewise.arrays import Bools, Floats, Ints
 from slopewise.estimators.moments import Moments, moments_of
 
 Derived = TypeVar("Derived")
+Check: TypeAlias = Bools | Callable[[], Bools]
 
 
 @dataclass(eq=False)
@@ -55,12 +56,21 @@ class Solution:
 
     Where `status` is not `Status.OK` the other entries are ignored. `details` become attributes of
     the fit, except those with a leading underscore, which are for the method's own intervals.
-    `unidentified` and `cautions` map a sentence for the user to the samples that it applies to.
+    `unidentified` and `cautions` map a sentence for the user to the samples that it applies to;
+    a costly check may be a function, which runs only when somebody asks. `height` maps x values to
+    each sample's predictions, for a method whose predictions are not intercept + slope·x.
     """
 
     slope: Floats
     intercept: Floats
     status: Ints | None = None
     details: Mapping[str, np.ndarray] = field(default_factory=dict)
-    unidentified: Mapping[str, Bools] = field(default_factory=dict)
-    cautions: Mapping[str, Bools] = field(default_factory=dict)
+    unidentified: Mapping[str, Check] = field(default_factory=dict)
+    cautions: Mapping[str, Check] = field(default_factory=dict)
+    height: Callable[[Floats], Floats] | None = None
+
+
+def outcome(check: Check) -> Bools:
+    """The samples that a check applies to."""
+    with np.errstate(all="ignore"):
+        return check() if callable(check) else check

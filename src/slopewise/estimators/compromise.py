@@ -1,0 +1,77 @@
+"""Lines between the two least-squares fits that take their sign from the correlation."""
+
+from functools import partial
+
+import numpy as np
+
+from slopewise.arrays import Floats
+from slopewise.estimators.definition import estimator
+from slopewise.estimators.limits import Limits, Request
+from slopewise.estimators.moment_line import (
+    NO_CORRELATION,
+    checked_option,
+    correlation_margin,
+    jackknife,
+    line_through_means,
+    only_where,
+    standardised_limits,
+    uncorrelated,
+)
+from slopewise.estimators.moments import Moments
+from slopewise.estimators.oblique_geometry import root_of_quartic
+from slopewise.estimators.sample import Sample, Solution
+
+
+def _sign(moments: Moments) -> Floats:
+    return moments.r / np.abs(moments.r)
+
+
+def _oblique_slope(moments: Moments, lam: float) -> Floats:
+    return root_of_quartic(moments.r, lam)
+
+
+def _geometric_reach(request: Request) -> Floats:
+    margin = correlation_margin(request.sample, request.level)
+    return np.hypot(1, margin) + margin
+
+
+def _geometric_limits(request: Request) -> Limits:
+    ends = _sign(request.sample.moments) * _geometric_reach(request) ** np.array([[-1], [1]])
+    return standardised_limits(request, ends.min(axis=0), ends.max(axis=0))
+
+
+def _either_sign(request: Request) -> Limits:
+    """Where the correlation may be zero, the steepest slope that it would give, with both signs."""
+    lam = request.options.get("lam", 0.5)
+    margin = correlation_margin(request.sample, request.level)
+    reach = np.sqrt(np.divide(1 - lam, lam)) * _geometric_reach(request)
+    if lam > 0.5:
+        reach = np.maximum(reach, root_of_quartic(np.minimum(2 * margin, 1), lam))
+    doubtful = uncorrelated(request.sample, request.level) & (lam < 1)
+    return only_where(doubtful, standardised_limits(request, -reach, reach))
+
+
+@estimator(
+    intervals={"analytic": _geometric_limits, "jackknife": jackknife(_sign)}, guard=_either_sign
+)
+def geometric_mean(sample: Sample) -> Solution:
+    """The reduced major axis: slope sign(s_xy)·√(s_yy / s_xx).
+
+    It is unbiased only when the ratio of the error variances is the slope squared. The default
+    interval is Jolicoeur and Mosimann's.
+    """
+    doubts = {NO_CORRELATION: partial(uncorrelated, sample)}
+    return line_through_means(sample.moments, _sign(sample.moments), unidentified=doubts)
+
+
+@estimator(intervals={"jackknife": jackknife(_oblique_slope)}, guard=_either_sign)
+def oblique(sample: Sample, *, lam: float) -> Solution:
+    """The line of least squared oblique errors (O'Driscoll and Ramirez).
+
+    `lam` runs from 0 (`ols_inverse`) through 0.5 (`geometric_mean`) to 1 (`ols`).
+    """
+    lam = checked_option("lam", lam, 0, 1)
+    doubts = {NO_CORRELATION: partial(uncorrelated, sample)} if lam < 1 else {}
+    return line_through_means(
+        sample.moments, _oblique_slope(sample.moments, lam), unidentified=doubts
+    )

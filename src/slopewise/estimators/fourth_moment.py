@@ -1,0 +1,143 @@
+"""O'Driscoll and Ramirez's estimators for an unknown error ratio.
+
+Normal errors add nothing to fourth cumulants, so their Eqs. 6 and 7 come to
+β² = (s_xyyy − 3·s_xy·s_yy) / (s_xxxy − 3·s_xy·s_xx). The paper asks only that both error variances
+be positive. We clamp β between the two least-squares slopes to ensure that, and send a negative β²
+to that of y on x; this is our inference from its tables.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from slopewise.arrays import Bools, Floats
+from slopewise.estimators.definition import estimator
+from slopewise.estimators.moment_line import NO_CORRELATION, line_through_means, uncorrelated
+from slopewise.estimators.moments import in_units
+from slopewise.estimators.oblique_geometry import lam_of_root, root_of_quartic
+from slopewise.estimators.sample import Sample, Solution
+from slopewise.estimators.unknown_ratio import (
+    error_details,
+    error_shares,
+    has_scatter,
+    whole_range_guard,
+)
+from slopewise.jit import REORDER_SUMS, kernel
+
+# The two-sided 1% point: every false alarm on normal data would be a confident wrong answer.
+_CLEARLY_NOT_NORMAL = 2.576
+_FEWEST_FOR_KURTOSIS = 20
+
+_NORMAL_KURTOSIS = (
+    "The data do not show that the kurtosis of x differs from the normal's, so fourth moments do "
+    "not identify the slope; it may lie anywhere between the two least-squares slopes."
+)
+_CLAMPED = (
+    "The fourth moments imply a negative error variance, so the slope is held at a least-squares "
+    "limit."
+)
+
+
+def _fourth_moments(sample: Sample) -> Floats:
+    """Standardised s_xxxy and s_xyyy, and the kurtosis along the reduced major axis."""
+    table = np.empty((3, len(sample)))
+    _fill_fourth_moments(sample.x, sample.y, *sample.moments[:5], table)
+    return table
+
+
+@kernel(fastmath=REORDER_SUMS)
+def _fill_fourth_moments(
+    x: Floats,
+    y: Floats,
+    mean_x: Floats,
+    mean_y: Floats,
+    sd_x: Floats,
+    sd_y: Floats,
+    r: Floats,
+    table: Floats,
+) -> None:
+    n = x.shape[1]
+    for row in range(len(x)):
+        xs, ys, centre_x, centre_y = x[row], y[row], mean_x[row], mean_y[row]
+        per_x, per_y = 1 / sd_x[row], np.copysign(1 / sd_y[row], r[row])
+        uuuv = uvvv = along = 0.0
+        for i in range(n):
+            u, v = in_units(xs[i], centre_x, per_x), in_units(ys[i], centre_y, per_y)
+            uuuv += u * u * u * v
+            uvvv += u * v * v * v
+            along += ((u + v) * (u + v)) ** 2
+        table[0, row] = uuuv / n
+        table[1, row] = uvvv / n
+        table[2, row] = along / n / (2 + 2 * abs(r[row])) ** 2
+
+
+def _kurtosis_looks_normal(sample: Sample) -> Bools:
+    """Anscombe and Glynn's test, which maps the kurtosis to a normal score by a cube root."""
+    n = float(sample.n)
+    if n < _FEWEST_FOR_KURTOSIS:
+        return has_scatter(sample)
+    variance = 24 * n * (n - 2) * (n - 3) / ((n + 1) ** 2 * (n + 3) * (n + 5))
+    excess = (sample.shared(_fourth_moments)[2] - 3 * (n - 1) / (n + 1)) / np.sqrt(variance)
+    skew = 6 * (n * n - 5 * n + 2) / ((n + 7) * (n + 9))
+    skew *= np.sqrt(6 * (n + 3) * (n + 5) / (n * (n - 2) * (n - 3)))
+    freedom = 6 + 8 / skew * (2 / skew + np.sqrt(1 + 4 / skew**2))
+    cube_root = np.cbrt((1 - 2 / freedom) / (1 + excess * np.sqrt(2 / (freedom - 4))))
+    score = (1 - 2 / (9 * freedom) - cube_root) / np.sqrt(2 / (9 * freedom))
+    return (np.abs(score) < _CLEARLY_NOT_NORMAL) & has_scatter(sample)
+
+
+def _clamped_slope(sample: Sample) -> tuple[Floats, dict[str, np.ndarray]]:
+    moments = sample.moments
+    strength = np.abs(moments.r)
+    uuuv, uvvv, _ = sample.shared(_fourth_moments)
+    free = np.sqrt((uvvv - 3 * strength) / (uuuv - 3 * strength))
+    held = np.fmin(np.fmax(free, strength), 1 / strength)
+    b = held * (moments.r / strength)
+    details = {
+        **error_details(sample, b),
+        "clamped": (held != free) & has_scatter(sample),
+        "s_xx": moments.sd_x**2,
+        "s_yy": moments.sd_y**2,
+    }
+    return b, details
+
+
+def _solution(sample: Sample, b: Floats, lam: Floats) -> Solution:
+    details = sample.shared(_clamped_slope)[1]
+    return line_through_means(
+        sample.moments,
+        b,
+        details={**details, "lam": lam},
+        unidentified={
+            NO_CORRELATION: partial(uncorrelated, sample),
+            _NORMAL_KURTOSIS: partial(_kurtosis_looks_normal, sample),
+        },
+        cautions={_CLAMPED: details["clamped"]},
+    )
+
+
+_GUARD = whole_range_guard(_kurtosis_looks_normal)
+
+
+@estimator(guard=_GUARD)
+def moment_deming(sample: Sample) -> Solution:
+    """`deming` at the error ratio that fourth moments give: the paper's "kap".
+
+    It needs normal errors, a true x of non-normal kurtosis and a large sample. The details are
+    `var_x_error`, `var_y_error`, their `ratio`, whether the slope was `clamped`, `s_xx`, `s_yy`,
+    and `lam`, the λ at which `oblique` gives this slope.
+    """
+    b = sample.shared(_clamped_slope)[0]
+    return _solution(sample, b, lam_of_root(b, sample.moments.r))
+
+
+@estimator(guard=_GUARD)
+def moment_oblique(sample: Sample) -> Solution:
+    """`oblique` at λ = ψ(κ), for the error ratio κ that fourth moments give: the paper's "lam".
+
+    Its assumptions and details are those of `moment_deming`. Since ψ only approximates the λ that
+    matches κ, a small bias remains in large samples unless λ is 0, 0.5 or 1.
+    """
+    share_x, share_y = error_shares(sample.shared(_clamped_slope)[0], sample.moments.r)
+    lam = np.where(share_x + share_y > 0, share_y / (share_x + share_y), 0.5)
+    return _solution(sample, root_of_quartic(sample.moments.r, lam), lam)

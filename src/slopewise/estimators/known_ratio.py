@@ -1,0 +1,152 @@
+"""Lines for a known ratio κ = var(y error) / var(x error). Least squares is the two extremes.
+
+In standard units only the shares of the two error variances matter: w = ψ(κ) for y and v = 1 − w
+for x. With d = v − w and D = √(d² + 4r²wv), the maximum-likelihood slope (Eq. 8 of O'Driscoll and
+Ramirez) is b = (D + d) / (2rv) = 2rw / (D − d). Each form cancels for one sign of d.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from slopewise.arrays import Bools, Floats
+from slopewise.estimators.definition import estimator
+from slopewise.estimators.limits import Limits, Request, wald_limits
+from slopewise.estimators.moment_line import (
+    REPORTING_LEVEL,
+    centre_se,
+    checked_option,
+    correlation_margin,
+    jackknife,
+    line_through_means,
+    only_where,
+    standardised_limits,
+    uncorrelated,
+)
+from slopewise.estimators.moments import Moments
+from slopewise.estimators.sample import Sample, Solution
+from slopewise.estimators.status import Status
+
+_TOO_WEAK = (
+    "x and y are too weakly correlated to rule out a vertical line, so the data do not identify "
+    "the slope."
+)
+_NO_RELATION = "x and y show no significant correlation."
+
+
+def _error_shares(moments: Moments, ratio: float) -> tuple[Floats, Floats]:
+    standardised_ratio = (np.sqrt(ratio) * moments.sd_x / moments.sd_y) ** 2
+    return 1 / (1 + 1 / standardised_ratio), 1 / (1 + standardised_ratio)
+
+
+def _slope(moments: Moments, ratio: float) -> Floats:
+    r = moments.r
+    w, v = _error_shares(moments, ratio)
+    d = v - w
+    root = np.sqrt(d * d + 4 * r * r * w * v)
+    b = np.where(d > 0, (root + d) / (2 * r * v), 2 * r * w / (root - d))
+    # Without correlation the line is flat only if x spreads more, and by more than rounding.
+    return np.where((r == 0) & (d > -1e-14), np.nan, b)
+
+
+def _exact_ends(sample: Sample, ratio: float, level: float) -> tuple[Floats, Floats]:
+    """Creasy's interval for b, or NaN where it holds the vertical.
+
+    It inverts the t test that residuals are uncorrelated with the estimated true x.
+    """
+    w, v = _error_shares(sample.moments, ratio)
+    b = _slope(sample.moments, ratio)
+    reach = 2 * correlation_margin(sample, level)
+    reach /= np.hypot(v - w, 2 * sample.moments.r * np.sqrt(w * v))
+    turn = reach / (1 + np.sqrt(1 - reach * reach * w * v))
+    turn[~(np.abs(b) * turn * v < 1)] = np.nan
+    return (b - turn * w) / (1 + b * turn * v), (b + turn * w) / (1 - b * turn * v)
+
+
+def _may_be_vertical(sample: Sample, ratio: float, level: float = REPORTING_LEVEL) -> Bools:
+    return (
+        np.isnan(_exact_ends(sample, ratio, level)[0]) & (sample.moments.sd_y > 0) & (sample.n > 2)
+    )
+
+
+def _exact_limits(request: Request, ratio: float | None = None) -> Limits:
+    ends = _exact_ends(request.sample, request.options.get("ratio", ratio), request.level)
+    return standardised_limits(request, *ends)
+
+
+def _guard(request: Request, ratio: float | None = None) -> Limits:
+    open_ended = _may_be_vertical(
+        request.sample, request.options.get("ratio", ratio), request.level
+    )
+    unbounded = np.full(len(open_ended), np.nan)
+    return only_where(open_ended, standardised_limits(request, unbounded, unbounded))
+
+
+def _solve(sample: Sample, ratio: float) -> Solution:
+    solution = line_through_means(
+        sample.moments,
+        _slope(sample.moments, ratio),
+        unidentified={_TOO_WEAK: partial(_may_be_vertical, sample, ratio)},
+        cautions={_NO_RELATION: partial(uncorrelated, sample)},
+    )
+    if ratio == 0 and solution.status is not None:
+        solution.status[sample.moments.sd_y == 0] = Status.CONSTANT_Y
+    return solution
+
+
+def _least_squares_limits(request: Request) -> Limits:
+    moments, height_se = request.sample.moments, centre_se(request)
+    return wald_limits(
+        request, height_se / moments.sd_x, moments.mean_x, height_se, request.sample.n - 2
+    )
+
+
+@estimator(
+    intervals={"analytic": _least_squares_limits, "jackknife": jackknife(lambda moments: moments.r)}
+)
+def ols(sample: Sample) -> Solution:
+    """Least squares of y on x: slope s_xy / s_xx. Error in x pulls it toward zero.
+
+    The default interval is Student's t, which assumes errors of equal variance.
+    """
+    return line_through_means(sample.moments, sample.moments.r)
+
+
+@estimator(
+    intervals={
+        "analytic": partial(_exact_limits, ratio=0.0),
+        "jackknife": jackknife(partial(_slope, ratio=0.0)),
+    },
+    guard=partial(_guard, ratio=0.0),
+)
+def ols_inverse(sample: Sample) -> Solution:
+    """Least squares of x on y, solved for y: slope s_yy / s_xy. Error in y steepens it.
+
+    The default interval is the reciprocal of the t interval for x on y.
+    """
+    return _solve(sample, 0.0)
+
+
+@estimator(
+    intervals={
+        "analytic": partial(_exact_limits, ratio=1.0),
+        "jackknife": jackknife(partial(_slope, ratio=1.0)),
+    },
+    guard=partial(_guard, ratio=1.0),
+)
+def orthogonal(sample: Sample) -> Solution:
+    """The major axis, which minimises perpendicular distances: `deming` at ratio 1.
+
+    It depends on the units of x and y. The default interval is Creasy's, exact for normal errors.
+    """
+    return _solve(sample, 1.0)
+
+
+@estimator(intervals={"jackknife": jackknife(_slope), "analytic": _exact_limits}, guard=_guard)
+def deming(sample: Sample, *, ratio: float) -> Solution:
+    """The maximum-likelihood line for a known `ratio` = var(y error) / var(x error).
+
+    A ratio of 0 gives `ols_inverse` and infinity gives `ols`. The default interval is the
+    jackknife's; "analytic" is Creasy's, exact for normal errors.
+    """
+    return _solve(sample, checked_option("ratio", ratio, 0, np.inf))
