@@ -1,0 +1,98 @@
+"""Least trimmed squares and least median of squares (Rousseeuw, 1984).
+
+Both take the best of the slopes through pairs of points, each with its best intercept. Over all
+pairs that is the exact LMS line. The exact LTS line need not have a pair's slope, but is close.
+"""
+
+import operator
+from functools import partial
+
+import numpy as np
+
+from slopewise.arrays import Bools, Floats
+from slopewise.estimators.confidence import confidence_limits
+from slopewise.estimators.definition import estimator
+from slopewise.estimators.limits import Limits, Request, heights
+from slopewise.estimators.mm import mm
+from slopewise.estimators.pair_starts import checked_starts
+from slopewise.estimators.random_stream import DEFAULT_SEED, checked_seed
+from slopewise.estimators.robust_units import EXACT_FIT, robust_units
+from slopewise.estimators.sample import Sample, Solution
+from slopewise.estimators.support import ONE_POINT, rests_on_one_point, unbounded_where
+from slopewise.estimators.trimmed_search import trimmed_fits
+
+_EVERY_PAIR_UP_TO = 128
+_RANDOM_STARTS = 1000
+
+
+def _limits(request: Request) -> Limits:
+    """The narrowest limits, symmetric about this fit, that hold those of the MM-estimate.
+
+    They cover whenever MM's do. LTS and LMS approach their limiting laws too slowly for a standard
+    error to be trusted, and the bootstrap is not consistent for LMS.
+    """
+    options = {**mm.method.defaults, "seed": request.options["seed"]}
+    efficient = request._replace(solution=mm.method.solve(request.sample, options), options=options)
+    inner = confidence_limits(mm.method, "analytic", efficient, 999, DEFAULT_SEED)
+    slope, line = request.solution.slope, heights(request.solution, request.at)
+    slope_margin = np.maximum(slope - inner.slope_lower, inner.slope_upper - slope)
+    margin = np.maximum(line - inner.line_lower, inner.line_upper - line)
+    return Limits(slope - slope_margin, slope + slope_margin, line - margin, line + margin)
+
+
+def _checked_h(h: int | None, least: int, n: int) -> int:
+    least = max(least, min(n, 3))  # any two points fit exactly
+    if h is None:
+        return least
+    if isinstance(h, bool) or not hasattr(h, "__index__") or not least <= h <= n:
+        raise ValueError(f"h must be a whole number from {least} to {n} for {n} points, not {h!r}")
+    return operator.index(h)
+
+
+def _rests_on_one_point(sample: Sample, a: Floats, b: Floats, h: int) -> Bools:
+    units = sample.shared(robust_units)
+    distances = np.abs(units.residuals(a, b))
+    radius = np.partition(distances, h - 1, axis=1)[:, h - 1 : h]
+    return rests_on_one_point(units.u, distances <= radius + 1e-12 * (1 + np.abs(units.v)))
+
+
+def _solve(sample: Sample, h: int, squares: bool, starts: int | None, seed: int) -> Solution:
+    n, units = sample.n, sample.shared(robust_units)
+    if starts is None:
+        starts = n * n if n <= _EVERY_PAIR_UP_TO else _RANDOM_STARTS
+    (a, b, score, width), status = trimmed_fits(
+        units.u, units.v, h, squares, checked_starts(starts, n), checked_seed(seed)
+    )
+    root = (np.sqrt(score) if squares else width / 2) * units.unit_y
+    return units.solution(
+        a,
+        b,
+        status,
+        {"criterion": root * root, "h": np.full(len(a), h)},
+        unidentified={ONE_POINT: partial(_rests_on_one_point, sample, a, b, h)},
+        cautions={EXACT_FIT: width == 0},
+    )
+
+
+@estimator(intervals={"mm": _limits}, guard=unbounded_where)
+def lts(
+    sample: Sample, *, h: int | None = None, starts: int | None = None, seed: int = DEFAULT_SEED
+) -> Solution:
+    """Least trimmed squares: the least sum of the `h` smallest squared residuals.
+
+    `h` is ⌊n/2⌋ + 1 by default, and may be larger. The slope is the best of `starts` random pairs':
+    by default every pair up to n = 128, and 1000 beyond. The details are that sum, `criterion`,
+    and `h`. The default interval is centred on this fit and holds that of `mm`.
+    """
+    return _solve(sample, _checked_h(h, sample.n // 2 + 1, sample.n), True, starts, seed)
+
+
+@estimator(intervals={"mm": _limits}, guard=unbounded_where)
+def lms(
+    sample: Sample, *, h: int | None = None, starts: int | None = None, seed: int = DEFAULT_SEED
+) -> Solution:
+    """Least median of squares: the least `h`-th smallest squared residual, the `criterion`.
+
+    `h` is ⌊(n + 1)/2⌋ by default, and may be larger. The search and the interval are as for `lts`.
+    """
+    return _solve(sample, _checked_h(h, (sample.n + 1) // 2, sample.n), False, starts, seed)
