@@ -26,7 +26,7 @@ def reference(reference_folder):
 def reference_table(reference_folder):
     import pandas as pd
 
-    return lambda name: pd.read_csv(reference_folder / f"{name}.csv", float_precision="round_trip")
+    return lambda name: pd.read_csv(reference_folder / f"{name}.csv")
 
 
 @pytest.fixture(scope="session")

@@ -25,7 +25,7 @@ _VALUES_IN_CACHE = 2**16
 
 
 def bootstrap_limits(method: Method, request: Request, resamples: int, seed: int) -> Limits:
-    """Expanded percentile limits from `resamples` refits of each sample."""
+    """Expanded percentile limits from `resamples` refits of each sample, holding the estimate."""
     sample = request.sample
     spread = math.sqrt(sample.n / (sample.n - 2)) * critical_t(request.level, sample.n - 2)
     tail = math.erfc(spread / math.sqrt(2)) / 2
@@ -41,6 +41,8 @@ def bootstrap_limits(method: Method, request: Request, resamples: int, seed: int
                 lower[row], upper[row] = np.quantile(draws, [tail, 1 - tail], 1, method="weibull")
                 size = np.ptp(draws, axis=1) + np.finfo(float).tiny  # keeps the squares in range
                 se[row] = size * np.std(draws / size[:, None], axis=1, ddof=1)
+    estimates = np.column_stack([request.solution.slope, heights(request.solution, request.at)])
+    lower, upper = np.minimum(lower, estimates), np.maximum(upper, estimates)
     limits = Limits(lower[:, 0], upper[:, 0], lower[:, 1:], upper[:, 1:], se[:, 0], se[:, 1:])
     if failures:
         limits.notes.append(
@@ -68,7 +70,7 @@ def _refit(
         drawn = np.empty((len(columns), min(step, resamples - first), sample.n))
         _resample(stacked, seed, first, drawn)
         for places, batch in sort_into_groups(dict(zip(columns, drawn, strict=True)))[2]:
-            solution = method.solve(batch, request.options)
+            solution = (method.resampled or method).solve(batch, request.options)
             chunk = draws[:, first : first + step]
             chunk[0, places], chunk[1:, places] = solution.slope, heights(solution, request.at).T
         advance(drawn.shape[1])

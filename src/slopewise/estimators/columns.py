@@ -23,11 +23,11 @@ def as_floats(column: Column, name: str) -> tuple[Floats, str]:
     The result may share memory with the column. Errors count rows from 1.
     """
     if isinstance(column, np.ndarray) and hasattr(column, "mask"):
-        hidden = np.ma.getmaskarray(column)
-        shown, kind = as_floats(np.ma.getdata(column)[~hidden], name)
-        filled = np.full(column.shape, np.nan)
-        filled[~hidden] = shown
-        return filled, kind
+        hidden, cells = np.ma.getmaskarray(column), np.ma.getdata(column)
+        values, kind = as_floats(
+            np.where(hidden, None, cells) if cells.dtype == object else cells, name
+        )
+        return np.where(hidden, np.nan, values), kind
     try:
         values = np.asarray(column)
     except ValueError:

@@ -28,6 +28,7 @@ def estimator(
     guard: IntervalRule | None = None,
     min_points: int = 2,
     per_point: tuple[str, ...] = (),
+    resampled: Method | None = None,
 ) -> Callable[[Callable[Concatenate[Sample, Options], Solution]], Estimator[Options]]:
     """Turn `solver(sample, *, options) -> Solution` into `name(x, y, *, options) -> Fit`.
 
@@ -36,6 +37,7 @@ def estimator(
     intervals: rules by name. The first is the default; with none, the bootstrap is.
     guard: limits that every interval is widened to hold, for data that do not identify the slope.
     per_point: options that are columns. They reach the solver shaped like `sample.x`, or as None.
+    resampled: the method that the bootstrap refits, if not this one.
     """
 
     def decorate(solver: Callable[Concatenate[Sample, Options], Solution]) -> Estimator[Options]:
@@ -43,7 +45,14 @@ def estimator(
         names = {option.name for option in options}
         defaults = {o.name: o.default for o in options if o.default is not o.empty}
         method = Method(
-            solver.__name__, solver, defaults, intervals or {}, guard, min_points, per_point
+            solver.__name__,
+            solver,
+            defaults,
+            intervals or {},
+            guard,
+            min_points,
+            per_point,
+            resampled,
         )
 
         @functools.wraps(solver, assigned=("__module__", "__name__", "__qualname__", "__doc__"))

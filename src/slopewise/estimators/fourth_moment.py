@@ -14,11 +14,10 @@ from slopewise.arrays import Bools, Floats
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.moment_line import NO_CORRELATION, line_through_means, uncorrelated
 from slopewise.estimators.moments import in_units
-from slopewise.estimators.oblique_geometry import lam_of_root, root_of_quartic
+from slopewise.estimators.oblique_geometry import error_shares, lam_of_root, root_of_quartic
 from slopewise.estimators.sample import Sample, Solution
 from slopewise.estimators.unknown_ratio import (
     error_details,
-    error_shares,
     has_scatter,
     whole_range_guard,
 )
@@ -131,12 +130,13 @@ def moment_deming(sample: Sample) -> Solution:
     return _solution(sample, b, lam_of_root(b, sample.moments.r))
 
 
-@estimator(guard=_GUARD)
+@estimator(guard=_GUARD, resampled=moment_deming.method)
 def moment_oblique(sample: Sample) -> Solution:
     """`oblique` at λ = ψ(κ), for the error ratio κ that fourth moments give: the paper's "lam".
 
     Its assumptions and details are those of `moment_deming`. Since ψ only approximates the λ that
-    matches κ, a small bias remains in large samples unless λ is 0, 0.5 or 1.
+    matches κ, a small bias remains in large samples unless λ is 0, 0.5 or 1. Its own bootstrap
+    would miss the true slope by that bias, so the interval resamples `moment_deming` instead.
     """
     share_x, share_y = error_shares(sample.shared(_clamped_slope)[0], sample.moments.r)
     lam = np.where(share_x + share_y > 0, share_y / (share_x + share_y), 0.5)

@@ -25,6 +25,7 @@ class Method:
     guard: IntervalRule | None
     min_points: int
     per_point: tuple[str, ...]
+    resampled: "Method | None"
 
     def solve(self, sample: Sample, options: Mapping[str, Any]) -> Solution:
         """Run the solver. The result has a status throughout, and NaN wherever that is not OK."""

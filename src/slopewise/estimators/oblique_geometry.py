@@ -46,10 +46,15 @@ def oblique_quartic(slope: Column, lam: float, s_xx: float, s_yy: float, s_xy: f
     return unit * _quartic(np.asarray(slope, float) / unit, s_xy / np.sqrt(s_xx * s_yy), lam)
 
 
+def error_shares(b: Floats, r: Floats) -> tuple[Floats, Floats]:
+    """The shares of the variances of x and of y that are error, if the standardised slope is b."""
+    return np.maximum(1 - r / b, 0), np.where(b == 1 / r, 0, np.maximum(1 - r * b, 0))
+
+
 def lam_of_root(b: Floats, r: Floats) -> Floats:
     """The λ at which P₄ has the standardised slope b as its root."""
-    odds = np.sqrt(np.maximum(1 - r * b, 0) / (b * b * np.maximum(b * (b - r), 0)))
-    return 1 / (1 + 1 / odds)
+    share_x, share_y = error_shares(b, r)
+    return 1 / (1 + b * b * np.sqrt(share_x / share_y))
 
 
 def root_of_quartic(r: Floats, lam: Floats | float) -> Floats:

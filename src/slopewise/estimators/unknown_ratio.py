@@ -13,12 +13,8 @@ from slopewise.estimators.moment_line import (
     standardised_limits,
     uncorrelated,
 )
+from slopewise.estimators.oblique_geometry import error_shares
 from slopewise.estimators.sample import Sample
-
-
-def error_shares(b: Floats, r: Floats) -> tuple[Floats, Floats]:
-    """The shares of the variances of x and of y that are error, if the standardised slope is b."""
-    return np.maximum(1 - r / b, 0), np.where(b == 1 / r, 0, np.maximum(1 - r * b, 0))
 
 
 def error_details(sample: Sample, b: Floats) -> dict[str, Floats]:

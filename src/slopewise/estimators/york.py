@@ -76,6 +76,8 @@ def york(sample: Sample, *, sx: Column, sy: Column, correlation: Column = None) 
     `mswd`, the weighted sum of squares over n − 2, and York's `slope_se`, `intercept_se` and their
     `covariance`, which are not scaled by the MSWD.
     """
+    if sx is None or sy is None:
+        raise DataError("york needs both sx and sy; give 0 for a variable that is exact")
     for name, values in (("sx", sx), ("sy", sy)):
         _check_range(name, values, 0, np.inf, "a standard deviation cannot be negative")
     if correlation is not None:
