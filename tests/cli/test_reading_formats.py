@@ -1,0 +1,115 @@
+import datetime
+import io
+import sys
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import polars as pl
+import pytest
+
+from slopewise.errors import DataError
+from slopewise.reading.dataset import read_dataset
+from slopewise.reading.options import Axis, FileOptions
+
+
+def workbook(hidden=(), **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.sheet_state = "hidden" if title in hidden else "visible"
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def test_a_sheet_with_a_title_a_margin_and_numbers_stored_as_text(read):
+    rows = [["Results"], [], [None, "X ", "y"], [None, 1.5, "2,5"], [], [None, 3, "#N/A"]]
+    data = read(workbook(one=[*rows, [None, " 4 ", 0.1]]))
+    assert (data.x.lower.tolist(), data.y.lower.tolist()) == ([1.5, 4], [2.5, 0.1])
+    assert (data.rows.tolist(), data.dropped.tolist()) == ([4, 7], [6])
+
+
+@pytest.mark.parametrize("cell", ["#DIV/0!", True, datetime.date(2024, 10, 20), datetime.time(3)])
+def test_a_sheet_cell_that_is_no_number_is_named(read, cell):
+    with pytest.raises(DataError, match=r"row 3, column 'y'.*is not a number"):
+        read(workbook(one=[["x", "y"], [1, 2], [3, cell], [5, 6]]))
+
+
+def test_the_choice_of_a_sheet(read):
+    first, second = [["x", "y"], [1, 2]], [["x", "z"], [3, 4]]
+    content = workbook(notes=[["Read me"]], a=first, b=second, old=first, hidden=["old"])
+    assert read(content, "x", "y").source == "data.csv, sheet 'a'"
+    assert read(content, sheet="B").y.lower == 4
+    assert read(content, sheet="old").y.lower == 2
+    with pytest.raises(DataError, match=r"--sheet from 'a', 'b'$"):
+        read(content)
+    with pytest.raises(DataError, match="no sheet 'c'"):
+        read(content, sheet="c")
+
+
+def test_dates_and_numeric_names_in_a_sheet(read):
+    rows = [["day", 2020], [datetime.date(1970, 1, 3), 1], [datetime.datetime(1970, 1, 4, 12), 2]]
+    assert read(workbook(one=rows), "day", "2020").x.lower.tolist() == [2, 3.5]
+
+
+@pytest.mark.parametrize("n", [5, 3000])
+@pytest.mark.parametrize("kind", ["float64", "float32", "Int16", "UInt64", "str", "category"])
+def test_parquet_columns(read, n, kind):
+    y = pd.Series([None, *range(1, n)], dtype="Int64")
+    y = (y.astype("str") if kind == "category" else y).astype(kind)
+    frame = pd.DataFrame({"x": np.arange(n) / 4, "y": y}).set_index(np.arange(n) ** 2)
+    data = read(frame.to_parquet(row_group_size=700))
+    assert data.y.lower.tolist() == list(range(1, n)) == (4 * data.x.lower).tolist()
+    assert data.dropped.tolist() == [1]
+
+
+def test_parquet_times_and_intervals(read):
+    frame = pd.DataFrame(
+        {
+            "when": pd.to_datetime(["1970-01-02 01:00", "1970-01-03 13:00"]).tz_localize(
+                "Etc/GMT-1"
+            ),
+            "span": pd.to_timedelta([6, 36], "h"),
+            "bracket": pd.arrays.IntervalArray.from_breaks([0.5, 1.125, np.inf]),
+        }
+    )
+    data = read(frame.to_parquet(), "when", "span")
+    assert (data.x.lower.tolist(), data.y.lower.tolist()) == ([1, 2.5], [0.25, 1.5])
+    data = read(frame.to_parquet(), "when", "bracket", intervals=True)
+    assert (data.y.lower.tolist(), data.y.upper.tolist()) == ([0.5, 1.125], [1.125, np.inf])
+
+
+def test_parquet_from_polars(read):
+    frame = pl.DataFrame({"x": ["1.5", "2"] * 200, "y": [1.25, 3.0] * 200})
+    frame.with_columns(pl.col("y").cast(pl.Decimal(9, 2))).write_parquet(content := io.BytesIO())
+    data = read(content.getvalue())
+    assert (data.x.lower.tolist(), data.y.lower.tolist()) == ([1.5, 2] * 200, [1.25, 3] * 200)
+
+
+FORMATS = {
+    "text": b"x,y\n1,2\n",
+    "spreadsheet": workbook(one=[["x", "y"], [1, 2]]),
+    "parquet": pd.DataFrame({"x": [1], "y": [2]}).to_parquet(),
+}
+
+
+@pytest.mark.parametrize("form", FORMATS)
+def test_standard_input_takes_every_format(monkeypatch, form):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(FORMATS[form])))
+    assert read_dataset("-", Axis(), Axis(), FileOptions(), intervals=False).y.lower == 2
+
+
+@pytest.mark.parametrize("form", ["spreadsheet", "parquet"])
+def test_a_truncated_file_is_named(read, form):
+    with pytest.raises(DataError, match=f"cannot be read as (a )?{form}"):
+        read(FORMATS[form][:-40])
+
+
+@pytest.mark.parametrize("kind", [pl.Date, pl.Datetime("ns"), pl.Datetime("ms", "UTC")])
+def test_long_parquet_columns_of_dates(read, kind):
+    days = pl.Series([None, *range(1, 3000)], dtype=pl.Int32).cast(pl.Date).cast(kind)
+    pl.DataFrame({"x": days, "y": range(3000)}).write_parquet(content := io.BytesIO())
+    assert read(content.getvalue()).x.lower.tolist() == list(range(1, 3000))
