@@ -1,0 +1,64 @@
+"""Disjoint pairs of points, and what each pair says about d₀·intercept + d₁·slope.
+
+The line through points i and j estimates that combination by aᵢyᵢ + aⱼyⱼ, where
+aᵢ = (d₀xⱼ − d₁) / Δx and aⱼ = (d₁ − d₀xᵢ) / Δx. Its weight is the inverse variance 1 / (aᵢ² + aⱼ²).
+"""
+
+import numpy as np
+
+from slopewise.arrays import Floats, Ints
+from slopewise.estimators.random_stream import DEFAULT_SEED, random_index
+from slopewise.jit import kernel
+
+# A weight of zero means a dropped pair, so no other may underflow to it.
+_LEAST_WEIGHT = 1e-300
+
+
+def pair_up(key: Floats, *tie_breakers: Floats) -> tuple[Ints, Ints]:
+    """Columns of the left and right point of each pair, outermost first, for each row of `key`.
+
+    Points with equal keys are sorted on `tie_breakers`, which undoes the order of the input, and
+    then shuffled, which undoes that sort.
+    """
+    order = np.argsort(key, axis=1)
+    ascending = np.take_along_axis(key, order, axis=1)
+    tied = (ascending[:, 1:] == ascending[:, :-1]).any(axis=1)
+    if tied.any():
+        canonical = np.lexsort([column[tied] for column in (*tie_breakers[::-1], key)])
+        _shuffle_ties(ascending[tied], canonical)
+        order[tied] = canonical
+    half = key.shape[1] // 2
+    return order[:, :half], order[:, ::-1][:, :half]
+
+
+@kernel
+def _shuffle_ties(ascending: Floats, order: Ints) -> None:
+    for row in range(len(order)):
+        first = 0
+        for i in range(1, order.shape[1]):
+            if ascending[row, i] != ascending[row, first]:
+                first = i
+            j = first + random_index(DEFAULT_SEED, i, i - first + 1)
+            order[row, i], order[row, j] = order[row, j], order[row, i]
+
+
+def pair_values(
+    x_left: Floats,
+    x_right: Floats,
+    y_left: Floats,
+    y_right: Floats,
+    d0: Floats | float,
+    d1: Floats | float,
+) -> Floats:
+    """d₀·intercept + d₁·slope of the line through each pair; not finite where its x are equal."""
+    with np.errstate(all="ignore"):
+        return d0 * y_left + (d1 - d0 * x_left) * ((y_right - y_left) / (x_right - x_left))
+
+
+def pair_weights(x_left: Floats, x_right: Floats, d0: Floats | float, d1: Floats | float) -> Floats:
+    """The weights w(d), scaled to a largest of 1 on the last axis. A pair with equal x gets 0."""
+    with np.errstate(all="ignore"):
+        gap = np.abs(x_right - x_left)
+        root = np.where(gap > 0, gap / np.hypot(d0 * x_right - d1, d0 * x_left - d1), 0.0)
+        root /= root.max(axis=-1, keepdims=True, initial=0.0)
+        return np.where(gap > 0, np.maximum(root * root, _LEAST_WEIGHT), 0.0)

@@ -1,0 +1,41 @@
+"""Confidence limits for the common median of independent values, by inverting the sign test."""
+
+import numpy as np
+
+from slopewise.arrays import Floats, Ints
+from slopewise.estimators.limits import critical_t
+
+
+def sign_depth(count: Ints, level: float) -> Ints:
+    """The largest k for which the k-th values from either end cover the median; 0 if none do."""
+    from scipy.special import bdtr  # slow to import, and point estimates do not need it
+
+    tail = (1 - level) / 2
+    # The normal approximation is never off by two, so exact tails settle the rest.
+    start = np.floor((count - critical_t(level, np.inf) * np.sqrt(count)) / 2).astype(np.int64)
+    depth = np.maximum(start - 2, 0)
+    while (deeper := (bdtr(np.minimum(depth, count), count, 0.5) <= tail)).any():
+        depth += deeper
+    return depth
+
+
+def sign_limits(values: Floats, weights: Floats, level: float) -> tuple[Floats, Floats]:
+    """Limits over the last axis, from the weighted sum of signs. Zero weights mark absent values.
+
+    With equal weights the test is the exact binomial one. Otherwise the sum is taken as normal.
+    """
+    order = np.argsort(np.where(weights > 0, values, 0.0), axis=-1)
+    values, weights = (np.take_along_axis(each, order, axis=-1) for each in (values, weights))
+    count, total = np.count_nonzero(weights, axis=-1), weights.sum(axis=-1)
+    heaviest, depth = weights.max(axis=-1), sign_depth(count, level)
+    margin = critical_t(level, np.inf) * np.sqrt(np.sum(weights * weights, axis=-1))
+    outside = np.where(total == count * heaviest, (depth - 0.5) * heaviest, (total - margin) / 2)
+    # However the weights fall, no value lies beyond the extremes more often than under equal ones.
+    outside = np.maximum(outside, 0.0)[..., None]
+
+    def first_inside(direction: int) -> Floats:
+        place = np.argmax(np.cumsum(weights[..., ::direction], axis=-1) > outside, axis=-1)
+        end = np.take_along_axis(values[..., ::direction], place[..., None], axis=-1)[..., 0]
+        return np.where(depth > 0, end, -direction * np.inf)
+
+    return first_inside(1), first_inside(-1)
