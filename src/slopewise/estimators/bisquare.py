@@ -31,8 +31,10 @@ def cutoff_for_loss(u: Floats, v: Floats, a: float, b: float, target: float, gue
 
     Newton's method on the logarithm, with growing leaps until there is a bracket.
     """
-    lower, upper, leap = rounding(a), np.inf, 0.5
-    if total_loss(u, v, a, b, lower) <= target + 1e-9:
+    lower, upper, leap, off_line = rounding(a), np.inf, 0.5, 0
+    for i in range(len(u)):
+        off_line += abs(_residual(u[i], v[i], a, b)) >= lower
+    if off_line <= target:
         return lower
     cutoff = max(guess, 2 * lower)
     for _ in range(200):
@@ -51,9 +53,9 @@ def cutoff_for_loss(u: Floats, v: Floats, a: float, b: float, target: float, gue
 
 @kernel(fastmath=REORDER_SUMS)
 def reweighted(u: Floats, v: Floats, a: float, b: float, cutoff: float) -> tuple[float, float]:
-    """One step of reweighted least squares, which never raises Σρ."""
+    """One step of reweighted least squares, which never raises Σρ. An exact fit stays put."""
     pull = pull_u = total = total_u = total_uu = 0.0
-    curvature = 1 / (cutoff * cutoff)
+    curvature, negligible, exact = 1 / (cutoff * cutoff), rounding(a), 0
     for i in range(len(u)):
         q, r = _closeness(u[i], v[i], a, b, curvature), _residual(u[i], v[i], a, b)
         weight = q * q
@@ -63,6 +65,9 @@ def reweighted(u: Floats, v: Floats, a: float, b: float, cutoff: float) -> tuple
         total += weight
         total_u += weight_u
         total_uu += weight_u * u[i]
+        exact += abs(r) < negligible
+    if 2 * exact >= len(u) + 2:
+        return a, b
     step_a, step_b = _solved(pull, pull_u, total, total_u, total_uu)
     if np.isnan(step_b):  # the points with weight share one x, and say nothing of the slope
         return a + (pull / total if total > 0 else 0.0), b

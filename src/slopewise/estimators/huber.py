@@ -98,8 +98,11 @@ def _line_for_corner(
         step_a = pull / total - pivot * step_b
         if corner == np.inf:
             return a + step_a, b + step_b, True
-        small_a = _TOLERANCE * corner + 0.1 * rounding(a)
-        small_b = small_a * np.sqrt(total / total_uu) + 1e-15 * abs(b)
+        lever = np.sqrt(total_uu / total)
+        if abs(pull) + abs(pull_u) / lever <= 1e-14 * corner * len(u):  # the minimum may be flat
+            return a, b, True
+        small_a = _TOLERANCE * corner + 0.5 * rounding(a)
+        small_b = small_a / lever + 4e-15 * abs(b)
         if abs(step_a) <= small_a and abs(step_b) <= small_b:
             return a + step_a, b + step_b, True
         # Stop short of the minimum along the step: the objective is convex, so it then has fallen.

@@ -56,12 +56,14 @@ def _rests_on_one_point(sample: Sample, a: Floats, b: Floats, h: int) -> Bools:
     return rests_on_one_point(units.u, distances <= radius + 1e-12 * (1 + np.abs(units.v)))
 
 
-def _solve(sample: Sample, h: int, squares: bool, starts: int | None, seed: int) -> Solution:
+def _solve(
+    sample: Sample, h: int, starts: int | None, seed: int, *, squares: bool, refine: bool
+) -> Solution:
     n, units = sample.n, sample.shared(robust_units)
     if starts is None:
         starts = n * n if n <= _EVERY_PAIR_UP_TO else _RANDOM_STARTS
     (a, b, score, width), status = trimmed_fits(
-        units.u, units.v, h, squares, checked_starts(starts, n), checked_seed(seed)
+        units.u, units.v, h, squares, refine, checked_starts(starts, n), checked_seed(seed)
     )
     root = (np.sqrt(score) if squares else width / 2) * units.unit_y
     return units.solution(
@@ -76,15 +78,22 @@ def _solve(sample: Sample, h: int, squares: bool, starts: int | None, seed: int)
 
 @estimator(intervals={"mm": _limits}, guard=unbounded_where)
 def lts(
-    sample: Sample, *, h: int | None = None, starts: int | None = None, seed: int = DEFAULT_SEED
+    sample: Sample,
+    *,
+    h: int | None = None,
+    starts: int | None = None,
+    refine: bool = False,
+    seed: int = DEFAULT_SEED,
 ) -> Solution:
     """Least trimmed squares: the least sum of the `h` smallest squared residuals.
 
     `h` is ⌊n/2⌋ + 1 by default, and may be larger. The slope is the best of `starts` random pairs':
-    by default every pair up to n = 128, and 1000 beyond. The details are that sum, `criterion`,
-    and `h`. The default interval is centred on this fit and holds that of `mm`.
+    by default every pair up to n = 128, and 1000 beyond. `refine` then refits the kept points by
+    least squares until the sum stops falling. The details are that sum, `criterion`, and `h`. The
+    default interval is centred on this fit and holds that of `mm`.
     """
-    return _solve(sample, _checked_h(h, sample.n // 2 + 1, sample.n), True, starts, seed)
+    h = _checked_h(h, sample.n // 2 + 1, sample.n)
+    return _solve(sample, h, starts, seed, squares=True, refine=bool(refine))
 
 
 @estimator(intervals={"mm": _limits}, guard=unbounded_where)
@@ -95,4 +104,5 @@ def lms(
 
     `h` is ⌊(n + 1)/2⌋ by default, and may be larger. The search and the interval are as for `lts`.
     """
-    return _solve(sample, _checked_h(h, (sample.n + 1) // 2, sample.n), False, starts, seed)
+    h = _checked_h(h, (sample.n + 1) // 2, sample.n)
+    return _solve(sample, h, starts, seed, squares=False, refine=False)
