@@ -5,6 +5,8 @@ imports nothing slow, so that help is instant.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -45,8 +47,8 @@ class _ShowVersion(argparse.Action):
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run the command line `argv`, or that of the process, and return the exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
+    if argv is None:
+        _tune_process()
     try:
         status = _run(list(sys.argv[1:] if argv is None else argv))
         sys.stdout.flush()
@@ -62,6 +64,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"slopewise: {printable(_explanation(error))}", file=sys.stderr)
         return _FAILED
     return status
+
+
+def _tune_process() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # for names that its encoding lacks
+    # Collecting garbage among numba's many objects, on import and on exit, is a third of a fit.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Our kernels use one thread; idle BLAS threads only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _run(argv: list[str]) -> int:

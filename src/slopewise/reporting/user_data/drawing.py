@@ -1,20 +1,24 @@
 """Users' data on matplotlib axes."""
 
+import contextlib
 import math
 import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
 
 from slopewise.arrays import Floats, Ints
 from slopewise.estimators.columns import DATE, DURATION
 from slopewise.estimators.plot import plain_text
+from slopewise.interval import Interval
 from slopewise.reading.variable import Variable
-from slopewise.reporting.style import new_figure
+from slopewise.reporting.style import new_figure, use_style
 from slopewise.text import printable
 
 _MANY_POINTS = 5000
@@ -27,6 +31,22 @@ def label(variable: Variable) -> str:
     return plain_text(textwrap.fill(name, 60, max_lines=2, placeholder="…"))
 
 
+def add_fonts_for(*variables: Variable) -> None:
+    """Let figures use installed fonts for the characters, such as Chinese, that ours lack."""
+    use_style()
+    families = mpl.rcParams["font.family"]
+    lacking = {ord(char) for each in variables for char in label(each) if not char.isascii()}
+    # A "Last Resort" font has a placeholder for every character.
+    fonts = [font for font in fontManager.ttflist if not font.name.lstrip(".").startswith("Last")]
+    for font in sorted(fonts, key=lambda font: (font.name not in families, font.name)):
+        if not lacking:
+            return
+        with contextlib.suppress(OSError, RuntimeError):  # a font that was removed, or a bitmap one
+            if found := lacking & get_font(font.fname).get_charmap().keys():
+                lacking -= found
+                families += [font.name] * (font.name not in families)
+
+
 def show_dates(axis: Any, variable: Variable) -> None:
     """Tick with dates if the variable holds them. matplotlib, too, counts days from 1970."""
     if variable.kind == DATE:
@@ -37,10 +57,14 @@ def show_dates(axis: Any, variable: Variable) -> None:
 
 def panels(count: int, x: Variable, y: Variable) -> tuple[Figure, Sequence[Axes]]:
     """A figure with `count` panels of y against x, on common scales."""
-    columns = min(count, 2 if count == 4 else 3)
+    add_fonts_for(x, y)
+    columns = min(count, 2 if count == 4 else 3 if count in (3, 5, 6, 9) else 4)
     rows = math.ceil(count / columns)
-    height = 4.4 if count == 1 else 0.5 + rows * (2.7 if columns == 2 else 2.1)
-    figure, grid = new_figure(rows, columns, height=height, sharex=True, sharey=True, squeeze=False)
+    width = 8.6 if columns == 4 else 7.0
+    height = 4.4 if count == 1 else 0.5 + rows * (2.7 if columns == 2 else 2.2)
+    figure, grid = new_figure(
+        rows, columns, height=height, width=width, sharex=True, sharey=True, squeeze=False
+    )
     axes = list(grid.flat)
     for place in range(count, len(axes)):
         axes[place].remove()
@@ -50,6 +74,27 @@ def panels(count: int, x: Variable, y: Variable) -> tuple[Figure, Sequence[Axes]
     figure.supxlabel(label(x), size=10)
     figure.supylabel(label(y), size=10)
     return figure, axes[:count]
+
+
+def slope_axes(methods: Sequence[str], values: Sequence[Any]) -> tuple[Figure, Axes]:
+    """A figure with a row for each method, wide enough for the finite ones among `values`."""
+    figure, ax = new_figure(height=0.9 + 0.27 * len(methods))
+    flat = np.ravel(values)
+    ax.update_datalim([(value, 0) for value in flat[np.isfinite(flat)]] or [(-1, 0), (1, 0)])
+    ax.autoscale_view()
+    ax.set_yticks(range(len(methods)), list(methods))
+    ax.set(xlabel="slope", xlim=ax.get_xlim(), ylim=(len(methods) - 0.5, -0.5))
+    ax.grid(axis="x")
+    return figure, ax
+
+
+def draw_range(ax: Axes, row: int, ends: Interval, colour: str, **style: Any) -> None:
+    """A bar along a row of `slope_axes`. An infinite end is an arrow at the edge."""
+    edges = ax.get_xlim()
+    ax.plot(np.clip(ends, *edges), [row, row], color=colour, solid_capstyle="butt", **style)
+    for end, edge, arrow in zip(ends, edges, "<>", strict=True):
+        if np.isinf(end):
+            ax.plot(edge, row, arrow, color=colour, ms=6, clip_on=False)
 
 
 def visible_points(x: Floats, y: Floats) -> Ints:

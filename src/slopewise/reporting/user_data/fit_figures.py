@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 from slopewise.progress import progress
 from slopewise.reading.dataset import Dataset
 from slopewise.reporting.markup import number
-from slopewise.reporting.style import BLUE, GREY, RED, new_figure
-from slopewise.reporting.user_data.drawing import draw_points, panels
+from slopewise.reporting.style import BLUE, GREY, RED
+from slopewise.reporting.user_data.drawing import draw_points, draw_range, panels, slope_axes
 from slopewise.reporting.user_data.fits import Comparison
 from slopewise.reporting.user_data.results import digits_for
 
@@ -46,23 +46,14 @@ def lines_figure(comparison: Comparison) -> Figure:
 
 
 def slopes_figure(comparison: Comparison) -> Figure:
-    """Each method's slope with its interval. An unbounded interval runs to the edge."""
+    """Each method's slope with its interval."""
     lines = comparison.lines
-    figure, ax = new_figure(height=0.8 + 0.27 * len(lines))
-    slopes = np.array([(line.fit.slope, *line.intervals.slope) for line in lines.values()])
-    ax.update_datalim([(value, 0) for value in slopes[np.isfinite(slopes)]])
-    ax.autoscale_view()
-    left, right = ax.set_xlim(ax.get_xlim())
-    for row, (line, (slope, lower, upper)) in enumerate(zip(lines.values(), slopes, strict=True)):
+    slopes = [(line.fit.slope, *line.intervals.slope) for line in lines.values()]
+    figure, ax = slope_axes(list(lines), slopes)
+    for row, line in enumerate(lines.values()):
         colour = BLUE if line.fit.identified else RED
-        ax.plot([max(lower, left), min(upper, right)], [row, row], color=colour)
-        ax.plot(slope, row, "o", color=colour)
-        for end, edge, arrow in ((lower, left, "<"), (upper, right, ">")):
-            if np.isinf(end):
-                ax.plot(edge, row, arrow, color=colour, clip_on=False)
-    ax.set_yticks(range(len(lines)), list(lines))
-    ax.set(xlabel="slope", ylim=(len(lines) - 0.5, -0.5))
-    ax.grid(axis="x")
+        draw_range(ax, row, line.intervals.slope, colour)
+        ax.plot(line.fit.slope, row, "o", color=colour)
     return figure
 
 

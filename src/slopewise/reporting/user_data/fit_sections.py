@@ -51,6 +51,9 @@ def show_ratio(page: Page, comparison: Comparison) -> None:
         return
     inverse, direct = curve.slope.iloc[0], curve.slope.iloc[-1]
     spec = digits_for(comparison.records(), "slope")
+    if np.isclose(inverse, direct, rtol=1e-12, atol=0):
+        page.text(f"These points lie on a line, so every ratio gives {number(direct, spec)}.")
+        return
     margin = curve.upper.iloc[-1] - curve.lower.iloc[-1]
     verdict = (
         "wider than the confidence interval of `ols`, so the assumption about the errors matters "
@@ -66,7 +69,7 @@ def show_ratio(page: Page, comparison: Comparison) -> None:
     caption = "The slope for each assumed ratio, between its two least-squares limits."
     page.figure(ratio_figure(comparison, curve), "slope_by_ratio", caption)
     shown = curve.iloc[[0, *range(1, len(curve) - 1, 10), -1]]
-    formats = {"ratio": ".3g"} | dict.fromkeys(("slope", "lower", "upper"), spec)
+    formats = {"ratio": ".4g"} | dict.fromkeys(("slope", "lower", "upper"), spec)
     caption = "Points on the curve, with Creasy's intervals, which assume normal errors."
     page.table(shown, "slope_by_ratio", caption, formats=formats, data=curve)
 

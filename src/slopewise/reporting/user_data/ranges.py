@@ -5,7 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from slopewise.errors import DataError
 from slopewise.estimators.confidence import ConfidenceIntervals
+from slopewise.estimators.registry import estimator_named
 from slopewise.intervals.bounds import Bounds, bounds
 from slopewise.intervals.methods import METHODS
 from slopewise.intervals.region import Region, region
@@ -43,6 +47,18 @@ class Range:
     def region(self) -> Region:
         """The same method's region of lines."""
         return region(**_arguments(self.data), method=self.bounds.method)
+
+    @property
+    def midpoint_slope(self) -> float:
+        """What the method gives for the middles of the boxes, or NaN if that is nothing."""
+        x, y = self.data.x, self.data.y
+        with np.errstate(invalid="ignore"):
+            middles = x.lower / 2 + x.upper / 2, y.lower / 2 + y.upper / 2
+        try:
+            fit = estimator_named(self.bounds.method)(*middles)
+        except DataError:
+            return np.nan
+        return np.nan if fit.n_dropped else fit.slope
 
 
 @dataclass(frozen=True)

@@ -46,12 +46,12 @@ def ratio_figure(comparison: Comparison, curve: pd.DataFrame) -> Figure:
     limits = curve.slope.iloc[[0, -1]].to_numpy()
     # The band of a weak relation can be vast, and must not flatten the curve.
     reach = np.ptp(limits) + 0.1 * np.abs(limits).max()
-    band = np.clip([inner.lower, inner.upper], limits.min() - reach, limits.max() + reach)
+    bottom, top = limits.min() - reach, limits.max() + reach
+    band = np.clip([inner.lower, inner.upper], bottom - reach, top + reach)
     level = f"{100 * comparison.settings.level:g}% interval"
     ax.fill_between(inner.ratio, *band, color=BLUE, alpha=0.15, lw=0, label=level)
     ax.plot(inner.ratio, inner.slope, color=BLUE, lw=1.8, label="deming")
-    if not np.isfinite([inner.lower, inner.upper]).all() or np.ptp(band) >= 3 * reach:
-        ax.set_ylim(band.min(), band.max())
+    ax.set_ylim(*np.clip(ax.get_ylim(), bottom, top))
     for limit, name, dashes in zip(limits, ("ols_inverse", "ols"), ("--", ":"), strict=True):
         ax.axhline(limit, color=BLACK, lw=0.8, ls=dashes, label=f"{name}: {number(limit)}")
 

@@ -1,0 +1,187 @@
+import csv
+import io
+from pathlib import Path
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+from scipy import stats
+
+import slopewise as sw
+from slopewise.estimators.registry import ESTIMATORS
+
+UNCORRELATED = "x,y\n-2,4\n-1,1\n0,0\n1,1\n2,4\n"
+
+
+@pytest.fixture
+def path(write_columns, noisy):
+    x, y = noisy
+    return write_columns({"dose": x, "signal": y})
+
+
+def test_least_squares_agrees_with_scipy(run, path, noisy):
+    (record,) = run(
+        "fit", path, "--method", "ols", "--level", 0.9, "--format", "json"
+    ).records.values()
+    peer = stats.linregress(*noisy)
+    margin = stats.t.ppf(0.95, 58) * peer.stderr
+    found = [record[key] for key in ("slope", "intercept", "slope_lower", "slope_upper")]
+    assert found == pytest.approx(
+        [peer.slope, peer.intercept, peer.slope - margin, peer.slope + margin]
+    )
+    assert (record["n"], record["x"], record["y"]) == (60, "dose", "signal")
+
+
+def test_the_default_methods_follow_what_is_known(run, path, noisy):
+    plain = run("fit", path, "--format", "json").records
+    assert {"ols", "ols_inverse", "adaptive_deming", "theil_sen", "mm"} <= plain.keys()
+    assert not {"deming", "york"} & plain.keys()
+    known = run("fit", path, "--ratio", 4, "--format", "json").records
+    assert "adaptive_deming" not in known
+    assert known["deming"]["slope"] == sw.deming(*noisy, ratio=4).slope
+
+
+def test_every_method_is_within_reach(run, path, noisy):
+    errors = ["--ratio", 4, "--sx", 0.5, "--sy", 1, "--lam", 0.5, "--bootstrap", 19]
+    records = run("fit", path, "--method", "all", *errors, "--format", "json").records
+    assert list(records) == list(ESTIMATORS)
+    assert all(1.5 < record["slope"] < 2.5 for record in records.values())
+    assert records["york"]["slope"] == pytest.approx(records["deming"]["slope"])
+    assert records["oblique"]["slope"] == pytest.approx(records["geometric_mean"]["slope"])
+
+
+def test_the_table_has_intervals_assumptions_and_dropped_rows(run, write):
+    outcome = run("fit", write("x,y\n0,1\n1,3\n2,NA\n2,4\n3,8\n"), "--method", "ols,theil-sen")
+    heading, _, header, ols, theil_sen, *notes = outcome.out.splitlines()
+    assert heading == "y on x (data.csv, n = 4)"
+    assert header.split()[:4] == ["method", "slope", "95%", "interval"]
+    assert ols.split()[:4] == ["ols", "2.2", "[0.3745,", "4.025]"]
+    assert theil_sen.endswith(ESTIMATORS["theil_sen"].assumption)
+    assert "Left out 1 row with a missing value: row 4." in notes
+
+
+def test_the_table_resolves_a_narrow_interval(run, write_columns, noisy):
+    x, y = noisy
+    row = run("fit", write_columns({"x": x, "y": y + 1e6 * x}), "--method", "ols").out.splitlines()[
+        3
+    ]
+    assert float(row.split()[1]) == pytest.approx(sw.ols(x, y).slope + 1e6, abs=0.01)
+
+
+def test_errors_as_columns_or_numbers(run, write_columns, noisy):
+    x, y = noisy
+    sx, rho = np.linspace(0.2, 0.8, 60), np.linspace(-0.3, 0.6, 60)
+    path = write_columns({"x": x, "SX": sx, "y": y, "rho": rho})
+    errors = ["--sx", "sx", "--sy", 1.5, "--correlation", "rho", "--format", "json"]
+    york = run("fit", path, "--method", "york", *errors).records["york"]
+    expected = sw.york(x, y, sx=sx, sy=1.5, correlation=rho)
+    assert (york["slope"], york["details"]["mswd"]) == (expected.slope, expected.mswd)
+
+
+def test_two_constant_errors_imply_a_ratio(run, path, noisy):
+    records = run(
+        "fit", path, "--method", "deming", "--sx", 1, "--sy", 3, "--format", "json"
+    ).records
+    assert records["deming"]["slope"] == sw.deming(*noisy, ratio=9).slope
+
+
+def test_the_bootstrap_follows_its_seed(run, path, noisy):
+    options = ["--method", "ols", "--bootstrap", 99, "--seed", 5, "--format", "json"]
+    record = run("fit", path, *options).records["ols"]
+    expected = sw.ols(*noisy).conf_int(method="bootstrap", resamples=99, seed=5)
+    assert (record["slope_lower"], record["slope_upper"]) == expected.slope
+
+
+def test_a_failure_does_not_hide_the_others(run, write):
+    options = ["fit", write(UNCORRELATED), "--method", "ols_inverse", "ols"]
+    records = run(*options, "--format", "json").records
+    assert records["ols"]["slope"] == 0
+    assert records["ols_inverse"]["slope"] is None
+    assert "zero correlation" in records["ols_inverse"]["error"]
+    assert "ols_inverse: No answer" in run(*options).out
+
+
+def test_machine_formats_hold_only_data(run, write):
+    options = ["fit", write(UNCORRELATED + "3,3\nNA,1\n"), "--method", "ols_inverse", "--format"]
+    as_json, as_csv = run(*options, "json"), run(*options, "csv")
+    record, (row,) = as_json.records["ols_inverse"], csv.DictReader(io.StringIO(as_csv.out))
+    assert (record["slope_lower"], record["slope_upper"]) == ("-Infinity", "Infinity")
+    assert (row["slope_lower"], row["identified"], row["n_dropped"]) == ("-inf", "false", "1")
+    assert float(row["slope"]) == record["slope"]
+    assert "row 8" in as_json.err
+    assert "row 8" in as_csv.err
+
+
+def test_dates_as_x(run, write):
+    path = write("day,y\n1970-01-11,3\n1970-01-21,5\n1970-01-31,7\n")
+    record = run("fit", path, "--method", "ols", "--format", "json").records["ols"]
+    assert (record["slope"], record["intercept"]) == pytest.approx((0.2, 1))
+    assert "per day" in record["notes"][0]
+
+
+def test_column_names_stay_text(run, write):
+    path = write('"=1+1","\x1b[2J$\\frac{$"\n1,2\n2,3\n3,5\n')
+    assert "\x1b" not in run("fit", path, "--method", "ols", "--plot", "a.png").out
+    (row,) = csv.DictReader(io.StringIO(run("fit", path, "--method", "ols", "--format", "csv").out))
+    assert row["x"] == "'=1+1"
+    assert Path("a.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--method demming", "did you mean deming"),
+        ("--method deming", "deming needs --ratio"),
+        ("--method york", "york needs --sx and --sy"),
+        ("--method ols --ratio 2", "only deming uses --ratio"),
+        ("--method deming --sx dose --sy 1 --x dose --y signal", "not negative|for york"),
+        ("--sy 1", "both --sx and --sy"),
+        ("--sx -1 --sy 1", "not negative"),
+        ("--sx 1 --sy 1 --correlation 2", "between -1 and 1"),
+        ("--ratio nan", "--ratio"),
+        ("--level 95", "such as 0.95"),
+        ("--x dos", "did you mean 'dose'"),
+        ("--plot a.txt", ".png"),
+        ("--plot nowhere/a.png", "no folder"),
+    ],
+)
+def test_bad_options(run, path, options, message):
+    error = run("fit", path, *options.split()).error
+    assert any(each in error for each in message.split("|"))
+
+
+def test_data_with_no_fit_are_an_error(run, write):
+    assert "x is constant" in run("fit", write("x,y\n1,2\n1,3\n1,4\n"), "--plot", "a.png").error
+    assert not Path("a.png").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.png", b"\x89PNG"), ("a.pdf", b"%PDF"), ("a.SVG", b"<?xml")]
+)
+def test_a_plot_is_the_same_every_time(run, path, name, start):
+    def drawn():
+        assert run("fit", path, "--method", "ols", "orthogonal", "--plot", name).status == 0
+        return Path(name).read_bytes()
+
+    first = drawn()
+    assert first.startswith(start)
+    assert drawn() == first
+
+
+def test_a_plot_never_replaces_the_data(run, write):
+    path = write(UNCORRELATED, "data.png")
+    Path("link.png").symlink_to(path)
+    assert "overwrite the data" in run("fit", path, "--plot", "link.png").error
+    assert path.read_text() == UNCORRELATED
+
+
+def test_a_failed_plot_leaves_the_old_one(run, path, write, monkeypatch):
+    def fail(self, file, **options):
+        Path(file).write_text("half")
+        raise OSError(28, "No space left on device")
+
+    old = write("old", "a.png")
+    monkeypatch.setattr(Figure, "savefig", fail)
+    assert "a.png: No space" in run("fit", path, "--method", "ols", "--plot", "a.png").error
+    assert old.read_text() == "old"
+    assert sorted(each.name for each in Path().iterdir()) == ["a.png", "data.csv"]
