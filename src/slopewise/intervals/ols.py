@@ -1,0 +1,124 @@
+"""Bounds for least squares: exact for precise x, and certified for interval x."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.arrays import Bools, Floats
+from slopewise.intervals import solver
+from slopewise.intervals.boxes import Boxes, Direction, Witness, capped, witness_of
+from slopewise.intervals.ols_unbounded import shared_x, unbounded_by_shared_x, without_open_y
+from slopewise.intervals.ols_zonotope import design_of, extreme_y, zonotope_support
+from slopewise.progress import progress
+
+
+class _Extreme(NamedTuple):
+    bound: float
+    x: Floats
+    y: Floats
+
+
+class Solver(solver.Solver):
+    """Least squares. `tolerance` is the gap aimed at, as a share of the range."""
+
+    tolerance = 1e-10
+
+    def __init__(self, method: str, boxes: Boxes) -> None:
+        super().__init__(method, boxes)
+        self.always_sharp = boxes.precise_x
+        self.region_kind = "exact" if self.always_sharp else "outer"
+        self._closed_form = self.always_sharp and all(np.isfinite(end).all() for end in boxes[2:])
+        self._found: dict[tuple[int, Direction], _Extreme | None] = {}
+
+    def support(self, directions: Sequence[Direction]) -> Floats:
+        if self._closed_form:
+            design = design_of(self.boxes.x_lower)
+            return zonotope_support(design, *self.boxes[2:], list(directions))
+        bounds = np.full((len(self), len(directions)), np.inf)
+        with progress(bounds.size, "ols bounds") as advance:
+            for row, column in np.ndindex(bounds.shape):
+                if extreme := self._extreme(row, directions[column]):
+                    bounds[row, column] = extreme.bound
+                advance(1)
+        return bounds
+
+    def witness(self, row: int, direction: Direction) -> Witness | None:
+        extreme = self._extreme(row, direction)
+        if extreme is None:
+            return None
+        design = design_of(extreme.x)
+        intercept, slope = (float(design.combination(extreme.y, d)) for d in ((1, 0), (0, 1)))
+        return witness_of(extreme.x.copy(), extreme.y.copy(), intercept, slope, direction)
+
+    def influence(self, direction: Direction) -> Floats:
+        """Each point's effect on the bound, which is its effect on the witness's fit."""
+        if self._closed_form:
+            design = design_of(self.boxes.x_lower)
+            return design.influence(extreme_y(design, *self.boxes[2:], direction), direction)
+        x, y = np.full((2, len(self), self.boxes.n), np.nan)
+        for row in range(len(self)):
+            if extreme := self._extreme(row, direction):
+                _, x[row], y[row] = extreme
+        return design_of(x).influence(y, direction)
+
+    def bounded(self, directions: Sequence[Direction]) -> Bools:
+        return np.array([_finite_problem(self.boxes.take(0), d) is not None for d in directions])
+
+    def causes(self, directions: Sequence[Direction]) -> list[str]:
+        boxes, causes = self.boxes.take(0), []
+        finite_y = [without_open_y(boxes, direction) for direction in directions]
+        shared = shared_x(boxes)
+        if shared and (shared[0] < shared[1] or any(finite_y)):
+            place = (
+                "{:.6g} to {:.6g}".format(*shared) if shared[0] < shared[1] else f"{shared[0]:.6g}"
+            )
+            causes.append(
+                f"All {boxes.n} x intervals contain {place}, so the points can line up vertically."
+            )
+        if not all(finite_y):
+            count = np.count_nonzero(np.isinf(boxes.y_lower) | np.isinf(boxes.y_upper))
+            causes.append(
+                f"y has an open end in {count} of {boxes.n} rows, and least squares follows even "
+                "one value without limit."
+            )
+        return causes
+
+    def _extreme(self, row: int, direction: Direction) -> _Extreme | None:
+        if (row, direction) in self._found:
+            return self._found[row, direction]
+        boxes = _finite_problem(self.boxes.take(row), direction)
+        extreme = None if boxes is None else _solve(boxes, direction, self.tolerance)
+        self._found[row, direction] = extreme
+        return extreme
+
+
+def _finite_problem(boxes: Boxes, direction: Direction) -> Boxes | None:
+    """Boxes with finite y and the same maximum, or None if that is infinite."""
+    if _constant_y(boxes):
+        return boxes
+    shared = shared_x(boxes)
+    if shared and shared[0] < shared[1]:
+        return None
+    finite = without_open_y(boxes, direction)
+    return None if finite is None or unbounded_by_shared_x(finite, direction) else finite
+
+
+def _constant_y(boxes: Boxes) -> bool:
+    return bool(boxes.y_lower.min() == boxes.y_upper.max())
+
+
+def _solve(boxes: Boxes, direction: Direction, tolerance: float) -> _Extreme:
+    if _constant_y(boxes):
+        lower, upper = capped(boxes.x_lower, boxes.x_upper, 1)
+        x = np.where(np.arange(boxes.n) == lower.argmin(), lower, upper)
+        if x.min() == x.max():
+            x = np.where(np.arange(boxes.n) == upper.argmax(), upper, lower)
+        return _Extreme(direction[0] * boxes.y_lower[0], x, boxes.y_lower)
+    if boxes.precise_x:
+        design = design_of(boxes.x_lower)
+        bound = zonotope_support(design, *boxes[2:], [direction]).item()
+        return _Extreme(bound, boxes.x_lower, extreme_y(design, *boxes[2:], direction))
+    from slopewise.intervals.ols_certificate import certified_extreme  # precise x needs no kernel
+
+    return _Extreme(*certified_extreme(boxes, direction, tolerance))

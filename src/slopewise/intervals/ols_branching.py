@@ -1,0 +1,100 @@
+"""Branch and bound for the greatest d₀·intercept + d₁·slope of least squares over finite boxes.
+
+While the x intervals share no point, the fit is continuous on a connected set, so the attainable
+fits are connected. If none lies on the line d₀a + d₁b = level and one lies below it, all do.
+`exclude_line` proves the first unless mixing several points of one box would reach the line. Then
+that box is split, and both halves are tried in turn.
+"""
+
+import numpy as np
+
+from slopewise.arrays import Floats
+from slopewise.intervals.boxes import Direction
+from slopewise.intervals.ols_ascent import Candidate, ascend
+from slopewise.intervals.ols_separation import (
+    EXCLUDED,
+    OBSTRUCTED,
+    best_points,
+    exclude_line,
+)
+
+# Nodes times points that may be spent before the level is raised. Counting work instead of time
+# keeps the answer the same on every machine.
+_WORK, _WORK_IN_A_NODE = 400_000, 1000
+
+
+def middle_points(boxes: Floats) -> Floats:
+    """Rows x and y of the midpoints."""
+    return (boxes[::2] + boxes[1::2]) / 2
+
+
+def certified_maximum(
+    boxes: Floats, direction: Direction, tolerance: float, floor: float = -np.inf
+) -> tuple[float, Candidate]:
+    """A proved upper bound, and the best data found. No effort goes into bounds below `floor`.
+
+    The bound starts `tolerance` times the gain over the midpoints above the best value, and moves
+    up only when a proof fails. It is valid however far it has moved.
+    """
+    middle = Candidate(middle_points(boxes), direction)
+    best = ascend(boxes, direction, middle.points)
+    slack = tolerance * (best.value - middle.value) + 1e-14 * (abs(best.value) + 0.01)
+    allowance = max(3, _WORK // (boxes.shape[1] + _WORK_IN_A_NODE))
+    pending, obstacle, tries = [boxes], np.empty(7), 0
+    while pending:
+        node = pending.pop()
+        centre = Candidate(middle_points(node), direction)
+        if centre.value > best.value:
+            best = ascend(boxes, direction, centre.points)
+        level = max(best.value, floor) + slack
+        if not level < np.inf:
+            return np.inf, best
+        line, likely = (*direction, level), (best.intercept, best.slope)
+        outcome = exclude_line(node, line, likely, _summary(centre), obstacle)
+        if outcome == EXCLUDED:
+            continue
+        tries += 1
+        parts = None
+        if outcome == OBSTRUCTED and tries <= allowance:
+            mixed, parts = _split(node, obstacle)
+            found = ascend(boxes, direction, mixed)
+            if found.value > best.value:
+                parts = [node] if found.value > level else parts
+                best = found
+        if parts is None:
+            slack, tries, parts = 8 * slack, allowance // 2 if tries > allowance else tries, [node]
+        pending += parts
+    return level, best
+
+
+def _summary(data: Candidate) -> Floats:
+    n = data.points.shape[1]
+    sum_xx = data.spread + n * data.mean_x**2
+    return np.array([data.intercept, data.slope, n, n * data.mean_x, sum_xx])
+
+
+def _split(node: Floats, obstacle: Floats) -> tuple[Floats, list[Floats] | None]:
+    """Data near the obstructing mixture, and two nodes that part its most ambiguous point."""
+    a, b, left0, left1, right0, right1, share = obstacle
+    left, right = best_points(node, a, b, left0, left1), best_points(node, a, b, right0, right1)
+    turn0, turn1 = left0 - right0, left1 - right1
+    jump = np.subtract(*((turn0 + turn1 * x) * (y - a - b * x) for x, y in (left, right)))
+    point = np.abs(jump).argmax()
+    # Equal boxes are interchangeable, so what matters is how many go each way.
+    twins = np.flatnonzero((node == node[:, point, None]).all(axis=0))
+    mixed = right.copy()
+    going_left = twins[: round(share * len(twins))]
+    mixed[:, going_left] = left[:, going_left]
+    if (left[:, point] == right[:, point]).all():
+        return mixed, None
+    count = min(int(share * len(twins)), len(twins) - 1)
+    parts = []
+    for chosen, side, other in ((twins[: count + 1], left, right), (twins[count:], right, left)):
+        part = node.copy()
+        if side[1, point] != other[1, point]:
+            part[2:, chosen] = side[1, point]  # the value is linear in y, so an end is best
+        else:
+            cut = (side[0, point] + other[0, point]) / 2
+            part[int(side[0, point] < other[0, point]), chosen] = cut
+        parts.append(part)
+    return mixed, parts

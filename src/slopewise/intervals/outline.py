@@ -1,0 +1,71 @@
+"""The polygon of one sample's region, by the construction that suits its estimator."""
+
+from typing import Any
+
+import numpy as np
+
+from slopewise.arrays import Floats
+from slopewise.errors import DataError
+from slopewise.intervals.boxes import EXTREMES, Boxes
+from slopewise.intervals.frame import Frame
+from slopewise.intervals.polygon import (
+    Polygon,
+    circle,
+    finite_arc,
+    from_points,
+    from_support,
+    tightened,
+    zonotope,
+)
+from slopewise.intervals.projection import project_support
+from slopewise.intervals.solver import Solver
+
+# A search shares what it finds among directions, so it needs fewer of them.
+_SEARCHED_SHARE = 3
+
+
+def outline(solver: Solver, frame: Frame, count: int, intercept: Floats) -> tuple[Polygon, Floats]:
+    """The polygon and the raw support in `count` directions, all in the frame's coordinates.
+
+    `intercept` is the normal along which the user's intercept is measured.
+    """
+    normals = circle(count)
+    if solver.region_kind in ("exact", "inner"):
+        exact = solver.region_kind == "exact"
+        polygon = _exact(solver.boxes.take(0), frame) if exact else _inner(solver, frame, normals)
+        return polygon, polygon.support(normals)
+
+    def support(normals: Floats) -> Floats:
+        return frame.standard_support(normals, solver.support(frame.directions(normals))[0])
+
+    raw = support(normals)
+    if solver.region_kind == "outer":
+        extra = np.array([intercept, -intercept]) / np.hypot(*intercept)
+        return tightened(from_support(raw), extra, support(extra)), raw
+    arc, projected = finite_arc(raw), np.full(count, np.inf)
+    projected[arc] = project_support(raw[arc], 2 * np.pi / count, cyclic=len(arc) == count)
+    return from_support(projected), raw
+
+
+def _exact(boxes: Boxes, frame: Frame) -> Polygon:
+    """Each y moves the fit along a fixed direction, and those turn steadily with x."""
+    distinct, group = np.unique(boxes.x_lower, return_inverse=True)
+    x = (distinct - frame.x_centre) / frame.x_scale
+    mean = x[group].mean()
+    tilt = (x - mean) / np.square(x[group] - mean).sum()
+    generators = np.column_stack([1 / boxes.n - mean * tilt, tilt])
+    known = boxes.y_middle
+    centre, least, most = (
+        np.bincount(group, values / frame.y_scale)
+        for values in (known - frame.y_centre, boxes.y_lower - known, boxes.y_upper - known)
+    )
+    return zonotope(centre @ generators, generators, least, most)
+
+
+def _inner(solver: Any, frame: Frame, normals: Floats) -> Polygon:
+    fits = solver.attained_fits(
+        frame.directions(normals[::_SEARCHED_SHARE]), list(EXTREMES.values())
+    )
+    if not len(fits):
+        raise DataError(f"{solver.method}: no data inside the intervals were found to admit a fit")
+    return from_points(frame.standard(*fits.T))

@@ -1,0 +1,148 @@
+"""Convex polygons, which may be unbounded, a segment or a point. Coordinates are of order one."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.arrays import Floats, Ints
+
+_AXES = np.array([[1.0, 0.0], [0.0, 1.0], [-1.0, 0.0], [0.0, -1.0]])
+_NO_RAYS = np.empty((0, 2))
+_ROUNDING = 1e-13
+_VALUES_AT_ONCE = 2**22
+
+
+class Polygon(NamedTuple):
+    """The hull of `corners` plus any sum of `rays`; equally, where normals·p ≤ offsets."""
+
+    corners: Floats
+    rays: Floats
+    normals: Floats
+    offsets: Floats
+
+    def support(self, directions: Floats) -> Floats:
+        """The greatest d·p for each row d."""
+        lengths = np.abs(directions).max(axis=1)
+        runs_off = (directions @ self.rays.T).max(axis=1, initial=0) > _ROUNDING * lengths
+        return np.where(runs_off, np.inf, _greatest(directions, self.corners, 0))
+
+    def excess(self, points: Floats) -> Floats:
+        """How far each row lies beyond the edges; at most 0 inside."""
+        return _greatest(points, self.normals, self.offsets)
+
+
+def _greatest(rows: Floats, others: Floats, less: Floats | float) -> Floats:
+    pieces = np.array_split(rows, 1 + len(rows) * len(others) // _VALUES_AT_ONCE)
+    return np.concatenate([(p @ others.T - less).max(axis=1, initial=-np.inf) for p in pieces])
+
+
+def circle(count: int) -> Floats:
+    """Equally spaced unit vectors, with exact zeros on the axes."""
+    angles = 2 * np.pi * np.arange(count) / count
+    vectors = np.column_stack([np.cos(angles), np.sin(angles)])
+    return np.where(np.abs(vectors) < 1e-15, 0, vectors)
+
+
+def finite_arc(support: Floats) -> Ints:
+    """The directions that can limit a convex set: all, or a run of at most half a turn."""
+    count, finite = len(support), np.isfinite(support)
+    if finite.all():
+        return np.arange(count)
+    order = np.roll(np.arange(count), -finite.argmin())
+    runs = np.split(order, np.flatnonzero(~finite[order]))
+    longest = max((run[1:] for run in runs), key=len)
+    surplus = max(0, len(longest) - (count // 2 + 1))
+    return longest[surplus // 2 :][: count // 2 + 1]
+
+
+def from_support(support: Floats) -> Polygon:
+    """The intersection of the half-planes on `circle(len(support))`."""
+    arc = finite_arc(support)
+    normals, offsets = circle(len(support))[arc], support[arc]
+    if not len(arc):
+        return Polygon(np.zeros((1, 2)), _AXES, normals, offsets)
+    closed = len(arc) == len(support)
+    first = np.arange(len(arc) - (not closed))
+    pairs = np.column_stack([first, (first + 1) % len(arc)])
+    corners = np.linalg.solve(normals[pairs], offsets[pairs, None])[..., 0]
+    if closed:
+        return Polygon(hull(corners), _NO_RAYS, normals, offsets)
+    rays = np.array([-_left(normals[0]), _left(normals[-1]), -normals[len(arc) // 2]])
+    return Polygon(corners if len(corners) else normals * offsets, rays, normals, offsets)
+
+
+def tightened(polygon: Polygon, normals: Floats, offsets: Floats) -> Polygon:
+    """A bounded polygon cut down to its own half-planes and these, all of which hold its set."""
+    normals = np.concatenate([polygon.normals, normals[np.isfinite(offsets)]])
+    offsets = np.concatenate([polygon.offsets, offsets[np.isfinite(offsets)]])
+    corners = polygon.corners
+    for normal, offset in zip(normals, offsets, strict=True) if not len(polygon.rays) else ():
+        beyond = corners @ normal - offset
+        if beyond.max() > _ROUNDING * np.abs(corners).max() and beyond.min() <= 0:
+            crossing = np.flatnonzero((beyond > 0) != np.roll(beyond > 0, -1))
+            following = (crossing + 1) % len(corners)
+            share = beyond[crossing] / (beyond[crossing] - beyond[following])
+            cuts = corners[crossing] + share[:, None] * (corners[following] - corners[crossing])
+            corners = hull(np.concatenate([corners[beyond <= 0], cuts]))
+    return Polygon(corners, polygon.rays, normals, offsets)
+
+
+def from_points(points: Floats) -> Polygon:
+    """The convex hull."""
+    corners = hull(points)
+    edges = np.roll(corners, -1, axis=0) - corners
+    normals = np.concatenate([_unit(-_left(edges[edges.any(axis=1)])), _AXES])
+    return Polygon(corners, _NO_RAYS, normals, _greatest(normals, corners, 0))
+
+
+def zonotope(origin: Floats, generators: Floats, least: Floats, most: Floats) -> Polygon:
+    """origin + Σ tᵢ·generatorᵢ for tᵢ from `least` ≤ 0 to `most` ≥ 0, either possibly infinite.
+
+    The generators turn counter-clockwise through less than half a turn.
+    """
+    rays = [
+        sign * generators[np.flatnonzero(np.isinf(ends))[[0, -1]]]
+        for sign, ends in ((-1, least), (1, most))
+        if np.isinf(ends).any()
+    ]
+    least, most = (np.where(np.isinf(ends), 0, ends) for ends in (least, most))
+    edges = (most - least)[:, None] * generators
+    climb = np.cumsum(edges, axis=0) - edges
+    corners = np.concatenate(
+        [origin + least @ generators + climb, origin + most @ generators - climb]
+    )
+    normals = _unit(-_left(np.concatenate([generators, -generators])))
+    real = np.tile(most > least, 2)
+    shown = corners[real] if real.any() else corners[:1]
+    polygon = Polygon(shown, _unit(np.concatenate([_NO_RAYS, *rays])), normals, np.empty(0))
+    limiting = (normals @ polygon.rays.T).max(axis=1, initial=0) <= _ROUNDING
+    offsets = np.vecdot(normals, corners)
+    return polygon._replace(normals=normals[limiting], offsets=offsets[limiting])
+
+
+def hull(points: Floats) -> Floats:
+    """The corners of the convex hull, counter-clockwise, less those that only rounding made."""
+    ordered = np.unique(points, axis=0).tolist()
+    corners: list[list[float]] = []
+    for sweep in (ordered, ordered[::-1]):
+        chain: list[list[float]] = []
+        for x, y in sweep:
+            while len(chain) > 1:
+                (x0, y0), (x1, y1) = chain[-2:]
+                if (x1 - x0) * (y - y0) > (y1 - y0) * (x - x0):
+                    break
+                chain.pop()
+            chain.append([x, y])
+        corners += chain[:-1]
+    found = np.array(corners or ordered)
+    apart = np.abs(found - np.roll(found, 1, axis=0)).max(axis=1) > _ROUNDING * np.abs(found).max()
+    return found[apart] if apart.any() else found[:1]
+
+
+def _left(vectors: Floats) -> Floats:
+    """Each vector after a quarter turn counter-clockwise."""
+    return vectors[..., ::-1] * [-1, 1]
+
+
+def _unit(vectors: Floats) -> Floats:
+    return vectors / np.hypot(*vectors.T)[:, None]

@@ -1,0 +1,44 @@
+"""A result as a title, a small table and remarks, for a terminal and for a notebook."""
+
+import html
+import textwrap
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from slopewise.text import printable
+
+
+class Summary(NamedTuple):
+    """Plain text throughout. The first row is the table's head."""
+
+    title: str
+    rows: Sequence[Sequence[str]]
+    remarks: Sequence[str]
+
+    def text(self) -> str:
+        """For a terminal."""
+        widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
+        table = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in self.rows]
+        remarks = (textwrap.fill(remark, 88) for remark in self.remarks)
+        return "\n".join([printable(self.title), *table, *remarks])
+
+    def html(self) -> str:
+        """For a notebook. The classes keep its maths renderer away from column names."""
+        head, *body = self.rows
+        table = "".join(
+            "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
+            for tag, row in [("th", head), *(("td", row) for row in body)]
+        )
+        remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in self.remarks)
+        return (
+            f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(self.title)}</b></p>'
+            f"<table>{table}</table>{remarks}</div>"
+        )
+
+
+def describe_data(x_name: str, y_name: str, shape: tuple[int, ...], n: int, dropped: int) -> str:
+    """Such as "y on x, n = 48 (2 rows with a missing value left out)". A batch has a `shape`."""
+    size = f"batch of shape {shape}" if shape else f"n = {n}"
+    rows = "1 row" if dropped == 1 else f"{dropped} rows"
+    left_out = f" ({rows} with a missing value left out)" if dropped else ""
+    return f"{y_name} on {x_name}, {size}{left_out}"
