@@ -51,3 +51,21 @@ def mean_of_two(a: float, b: float) -> float:
     """The mean, without overflow. Opposite infinities cancel, which keeps it monotone and odd."""
     mean = a / 2 + b / 2
     return mean if mean == mean else 0.0
+
+
+@kernel
+def moved_inside(wish: float, low: float, high: float, steps: int) -> float:
+    """`wish` if it is strictly inside; else that many floats in from its end, but at most halfway."""
+    if wish >= high:
+        return max(stepped(high, -steps), halfway(low, high))
+    if wish <= low:
+        return min(stepped(low, steps), halfway(low, high))
+    return wish
+
+
+@kernel
+def two_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum and its rounding error (Knuth)."""
+    total = a + b
+    b_part = total - a
+    return total, (a - (total - b_part)) + (b - b_part)

@@ -1,0 +1,61 @@
+"""What the lines with a median slope share: the intercept, and limits for the line's height."""
+
+import numpy as np
+
+from slopewise.arrays import Floats, Ints
+from slopewise.estimators.limits import Limits, Request, limits_about_pivot
+from slopewise.estimators.sample import Sample
+from slopewise.estimators.sign_test import sign_depth
+
+
+def midpoint(two: Floats) -> Floats:
+    """The mean of the two columns, without overflow."""
+    return two[:, 0] / 2 + two[:, 1] / 2
+
+
+def median_intercept(sample: Sample, slope: Floats) -> Floats:
+    """The median of y − slope·x."""
+    offsets = sample.y - slope[:, None] * sample.x
+    offsets.partition(sample.n // 2, axis=1)
+    upper = offsets[:, sample.n // 2]
+    return upper if sample.n % 2 else offsets[:, : sample.n // 2].max(axis=1) / 2 + upper / 2
+
+
+def median_line_limits(request: Request, slope_lower: Floats, slope_upper: Floats) -> Limits:
+    """Limits for the line from those of its slope and the sign test on its residuals.
+
+    The median residual is uncorrelated with the slope at the mean x of the points near the line.
+    """
+    sample, solution, n = request.sample, request.solution, request.sample.n
+    residuals = sample.y - solution.slope[:, None] * sample.x - solution.intercept[:, None]
+    ascending = np.sort(residuals, axis=1)
+    near = (residuals >= ascending[:, [n // 8]]) & (residuals <= ascending[:, [-1 - n // 8]])
+    pivot = np.sum(sample.x * (near / near.sum(axis=1, keepdims=True)), axis=1)
+    depth = int(sign_depth(np.array(n), request.level))
+    margins = ascending[:, [depth - 1, -depth]].T if depth else np.full((2, len(sample)), np.inf)
+    down, up = (limits_about_pivot(request, slope_lower, slope_upper, pivot, m) for m in margins)
+    return Limits(slope_lower, slope_upper, down.line_lower, up.line_upper)
+
+
+def tie_offsets(ascending: np.ndarray) -> Ints:
+    """For each value of sorted rows, how many equal ones precede it. They sum to the tied pairs."""
+    places = np.arange(ascending.shape[1])
+    starts = np.zeros(ascending.shape, np.int64)
+    starts[:, 1:] = np.where(ascending[:, 1:] != ascending[:, :-1], places[1:], 0)
+    return places - np.maximum.accumulate(starts, axis=1)
+
+
+def concordance_sd(sample: Sample) -> Floats:
+    """The standard deviation of concordant less discordant pairs, were x and y independent.
+
+    This is Kendall's formula for ties in both, written in the numbers of pairs and of triples that
+    are not wholly tied, so that nothing cancels.
+    """
+    n = sample.n
+    pairs, triples = n * (n - 1) / 2, n * (n - 1) * (n - 2) / 6
+    of_pairs, of_triples = np.full(len(sample), pairs), np.full(len(sample), 2 * triples / 3)
+    for column in (sample.x, sample.y):
+        tied = tie_offsets(np.sort(column, axis=1)).astype(float)
+        of_pairs *= 1 - tied.sum(axis=1) / pairs
+        of_triples *= 1 - np.sum(tied * (tied - 1) / 2, axis=1) / max(triples, 1)
+    return np.sqrt(of_pairs + of_triples)

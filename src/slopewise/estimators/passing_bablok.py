@@ -1,0 +1,145 @@
+"""The Passing–Bablok line (1983): the median direction of the lines through all pairs of points.
+
+Directions are ordered by angle, starting from slope −1 and passing through the vertical, which is
+what the classical shift of the median amounts to. Slopes of −1 and repeated points are left out.
+The method presumes a rising line, so y is negated first where Kendall's τ is negative.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from slopewise.arrays import Bools, Floats, Ints
+from slopewise.estimators.crossings import Points
+from slopewise.estimators.definition import estimator
+from slopewise.estimators.limits import Limits, Request, critical_t
+from slopewise.estimators.median_line import (
+    concordance_sd,
+    median_intercept,
+    median_line_limits,
+    midpoint,
+    tie_offsets,
+)
+from slopewise.estimators.moment_line import REPORTING_LEVEL, only_where
+from slopewise.estimators.sample import Sample, Solution
+from slopewise.estimators.slope_selection import BELOW_ZERO, Slopes, all_slopes, middle_ranks
+from slopewise.estimators.status import Status
+
+_NO_RELATION = (
+    "x and y show no significant rank correlation, so the data do not identify the slope or even "
+    "its sign."
+)
+_EPSILON = np.finfo(float).eps
+
+
+class _Directions(NamedTuple):
+    """For each sample: `slopes` of sign·y, of which the first `skipped` are at most −1."""
+
+    slopes: Slopes
+    sign: Floats
+    concordance: Ints
+    flat: Bools
+    skipped: Ints
+    count: Ints
+
+    def select(self, ranks: Ints) -> Floats:
+        """Slopes by rank of angle. Those at or past the vertical are infinite."""
+        ranks = np.where(ranks < 0, -1, ranks + self.skipped[:, None])
+        return self.sign[:, None] * self.slopes.select(ranks)
+
+
+def _directions(sample: Sample) -> _Directions:
+    slopes = sample.shared(all_slopes)
+    negative, not_positive = slopes.count([BELOW_ZERO, 0.0]).T
+    concordance = slopes.total - not_positive - negative
+    sign = np.where(concordance < 0, -1.0, 1.0)
+    points = slopes.points
+    if (concordance < 0).any():
+        slopes = Slopes(points._replace(y=sign[:, None] * points.y))
+    blur = _blur(points)[:, None]
+    steeper, skipped = slopes.count(np.hstack([np.nextafter(-1 - blur, -2), blur - 1])).T
+    count = slopes.total - (skipped - steeper) + _vertical_pairs(points)
+    flat = not_positive - negative == slopes.total
+    return _Directions(slopes, sign, concordance, flat, skipped, count)
+
+
+def _blur(points: Points) -> Floats:
+    """How far rounding can move a slope of −1, where x is on a grid coarse enough to tell."""
+    gaps = np.diff(points.x, axis=1)
+    gap = gaps.min(axis=1, where=gaps > 0, initial=np.inf)
+    blur = 2 * _EPSILON * np.max(np.abs(points.x) + np.abs(points.y), axis=1) / gap
+    return np.where(blur < 0.05 * gap / (points.x[:, -1] - points.x[:, 0]), blur, 0.0)
+
+
+def _vertical_pairs(points: Points) -> Ints:
+    """Pairs with equal x and different y."""
+    n = points.x.shape[1]
+    tied = points.rank[:, -1] < n - 1
+    vertical = np.zeros(len(tied), np.int64)
+    if tied.any():
+        ordered = np.sort(points.x[tied] + 1j * points.y[tied], axis=1)
+        vertical[tied] = np.sum(tie_offsets(ordered.real) - tie_offsets(ordered), axis=1)
+    return vertical
+
+
+def _unrelated(sample: Sample, level: float = REPORTING_LEVEL) -> Bools:
+    directions = sample.shared(_directions)
+    spread = sample.shared(concordance_sd)
+    significant = np.abs(directions.concordance) > critical_t(level, np.inf) * spread
+    return ~significant & ~directions.flat & (sample.n > 2)
+
+
+def _slope_limits(request: Request) -> tuple[Floats, Floats]:
+    directions = request.sample.shared(_directions)
+    n = request.sample.n
+    shift = round(critical_t(request.level, np.inf) * (n * (n - 1) * (2 * n + 5) / 18) ** 0.5)
+    ends = [
+        midpoint(directions.select(middle_ranks(directions.count + s))) for s in (-shift, shift)
+    ]
+    return np.minimum(*ends), np.maximum(*ends)
+
+
+def _analytic_limits(request: Request) -> Limits:
+    return median_line_limits(request, *_slope_limits(request))
+
+
+def _classical_limits(request: Request) -> Limits:
+    ends = _slope_limits(request)
+    lines = [median_intercept(request.sample, b)[:, None] + b[:, None] * request.at for b in ends]
+    limits = Limits(*ends, np.minimum(*lines), np.maximum(*lines))
+    limits.notes.append(
+        "The classical limits ignore the uncertainty of the line's height, so they are too narrow "
+        "within the range of x, and for the intercept unless x is far from 0."
+    )
+    return limits
+
+
+def _guard(request: Request) -> Limits:
+    unbounded = np.full(len(request.sample), np.nan)
+    line = unbounded[:, None] + request.at
+    open_ended = _unrelated(request.sample, request.level)
+    return only_where(open_ended, Limits(unbounded, unbounded, line, line))
+
+
+@estimator(intervals={"analytic": _analytic_limits, "classical": _classical_limits}, guard=_guard)
+def passing_bablok(sample: Sample) -> Solution:
+    """The shifted median of the pairwise slopes, and the median of y − slope·x.
+
+    It is meant for two measurements of one quantity, and depends on the units of x and y. Both
+    intervals give Passing and Bablok's limits for the slope. Their limits for the intercept, under
+    "classical", cover too seldom unless x is far from 0, so the default has its own.
+    """
+    directions = sample.shared(_directions)
+    ranks = middle_ranks(directions.count)
+    slope = midpoint(directions.select(ranks)) + 0.0
+    status = np.where(
+        ranks[:, 1] + directions.skipped < directions.slopes.total, Status.OK, Status.VERTICAL
+    )
+    status[(directions.concordance == 0) & (slope != 0)] = Status.UNCORRELATED
+    return Solution(
+        slope,
+        median_intercept(sample, slope),
+        status,
+        unidentified={_NO_RELATION: partial(_unrelated, sample)},
+    )

@@ -1,0 +1,161 @@
+"""Siegel's repeated median (1982): the median over the points of each one's median slope.
+
+One sort tells every point how many of its slopes are at most t, and so on which side of t its median
+lies. A few such cuts leave a handful of points around the middle, whose medians are then computed.
+So is that of a point with exactly half of its slopes on either side of a cut.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from slopewise.arrays import Floats, Ints
+from slopewise.estimators.crossings import Order, Row, count_up_to, new_order
+from slopewise.estimators.definition import estimator
+from slopewise.estimators.floats import moved_inside, stepped
+from slopewise.estimators.median_line import median_intercept, midpoint
+from slopewise.estimators.random_stream import DEFAULT_SEED, random_index
+from slopewise.estimators.sample import Sample, Solution
+from slopewise.estimators.selection import kth_smallest, median
+from slopewise.estimators.slope_selection import sorted_points
+from slopewise.jit import kernel
+
+_SMALL_SAMPLE = 48
+_HANDFUL = 12
+_DRAWS = 7
+
+# Where the points of each rank begin; each point's median slope, or NaN; and room for its slopes.
+Medians = tuple[Ints, Floats, Floats]
+
+
+@estimator()
+def repeated_median(sample: Sample) -> Solution:
+    """The median over i of the median slope from point i, and the median of y − slope·x.
+
+    Pairs with equal x are left out. Up to half of the points may be outliers, in x or y. The
+    interval is the bootstrap's.
+    """
+    middle = np.empty((len(sample), 2))
+    _middle_rows(*sample.shared(sorted_points), middle)
+    slope = midpoint(middle)
+    return Solution(slope, median_intercept(sample, slope))
+
+
+@kernel
+def _middle_rows(x: Floats, y: Floats, rank: Ints, role: Any, middle: Floats) -> None:
+    n = x.shape[1]
+    starts, known, floor, ceiling = np.empty(n + 1, np.int64), np.empty(n), np.empty(n), np.empty(n)
+    medians = starts, known, np.empty(n)
+    for row in range(len(x)):
+        starts[rank[row, -1] + 1] = n
+        for i in range(n - 1, -1, -1):
+            starts[rank[row, i]], known[i], floor[i], ceiling[i] = i, np.nan, -np.inf, np.inf
+        points, order = (x[row], y[row], rank[row], role[row]), new_order(n)
+        for k in range(2):
+            middle[row, k] = _select(points, order, medians, floor, ceiling, (n - 1 + k) // 2)
+
+
+@kernel
+def _select(
+    points: Row, order: Order, medians: Medians, floor: Floats, ceiling: Floats, target: int
+) -> float:
+    """The median slope of rank `target`. Each point's lies in (floor, ceiling], which narrow."""
+    n = len(floor)
+    work, members = np.empty(n), np.empty(n, np.int64)
+    before, steps, interpolated = n, np.int64(1), False
+    while True:
+        for i in range(n):
+            work[i] = ceiling[i]
+        high, below, count = kth_smallest(work, target), 0, 0
+        for i in range(n):
+            members[count] = i
+            count += ceiling[i] == high
+            below += ceiling[i] < high
+        low = floor[members[0]]
+        if count <= _HANDFUL or n <= _SMALL_SAMPLE:
+            for k in range(count):
+                work[k] = _median_from(points, medians, members[k])
+            return kth_smallest(work[:count], target - below)
+        if stepped(low, np.int64(1)) >= high:
+            return high if low > -np.inf else low
+        share = (target - below + 0.5) / count
+        interpolated = high - low < np.inf and (2 * count < before or not interpolated)
+        if interpolated:
+            # Leaning toward the middle makes it likely that the target falls in the short part.
+            lean = (1 - 2 * share) * (
+                0.3 * share * (1 - share) + np.sqrt(share * (1 - share) / count)
+            )
+            wish = low + (high - low) * (share + lean)
+        else:
+            wish = _drawn_median(points, medians, ceiling, high, share)
+        trial = moved_inside(wish, low, high, steps)
+        steps = steps if trial == wish else min(4 * steps, 2**50)
+        interpolated |= trial != wish  # a tie at an end is worked off by draws alone
+        before = count
+        _cut(points, order, medians, floor, ceiling, high, trial)
+
+
+@kernel
+def _drawn_median(
+    points: Row, medians: Medians, ceiling: Floats, high: float, share: float
+) -> float:
+    """Roughly this quantile of the medians in the bracket. Earlier draws come up again for free."""
+    drawn, count, position = np.empty(_DRAWS), 0, np.int64(0)
+    while count < _DRAWS:
+        i = random_index(DEFAULT_SEED, position, len(ceiling))
+        position += 1
+        if ceiling[i] == high:
+            drawn[count] = _median_from(points, medians, i)
+            count += 1
+    return kth_smallest(drawn, int(1 + share * (_DRAWS - 2)))
+
+
+@kernel
+def _cut(
+    points: Row,
+    order: Order,
+    medians: Medians,
+    floor: Floats,
+    ceiling: Floats,
+    high: float,
+    trial: float,
+) -> None:
+    """Split at `trial` the points whose ceiling is `high`."""
+    x, y, rank, _ = points
+    starts, known, _ = medians
+    n = len(x)
+    ahead, passed = np.empty(n, np.int64), np.zeros(rank[-1] + 1, np.int64)
+    count_up_to(points, order, trial, ahead)
+    previous = 0
+    for place in range(n):
+        i = order[1][place]
+        if ceiling[i] == high:
+            first, end = starts[rank[i]], starts[rank[i] + 1]
+            lower_behind = first - (place - ahead[place] - passed[rank[i]])
+            excess = 2 * (ahead[place] + lower_behind) - (n - (end - first))
+            if excess == 0 and np.isnan(known[i]):
+                if x[i] == x[previous] and y[i] == y[previous]:
+                    known[i] = known[previous]
+                previous = i
+                _median_from(points, medians, i)
+            if excess > 0 or (excess == 0 and known[i] <= trial):
+                ceiling[i] = trial
+            else:
+                floor[i] = trial
+        if len(passed) < n:
+            passed[rank[i]] += 1
+
+
+@kernel
+def _median_from(points: Row, medians: Medians, i: int) -> float:
+    x, y, rank, _ = points
+    starts, known, slopes = medians
+    if np.isnan(known[i]):
+        first, end = starts[rank[i]], starts[rank[i] + 1]
+        x_own, y_own, x_right, y_right, rest = x[i], y[i], x[end:], y[end:], slopes[first:]
+        for j in range(first):
+            slopes[j] = (y[j] - y_own) / (x[j] - x_own)
+        for j in range(len(x_right)):
+            rest[j] = (y_right[j] - y_own) / (x_right[j] - x_own)
+        known[i] = median(slopes[: first + len(x_right)])
+    return known[i]
