@@ -1,6 +1,7 @@
 """Execute a notebook template with papermill, and publish it as .ipynb and offline HTML."""
 
 import ast
+import base64
 import difflib
 import html
 import os
@@ -19,7 +20,7 @@ from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
 
 from slopewise.reporting.templates import NAME_VARIABLE, STAGING_VARIABLE, template_path
-from slopewise.reporting.web import document, markdown_to_html
+from slopewise.reporting.web import document, image, markdown_to_html
 
 
 def execute(
@@ -145,8 +146,8 @@ def _output_to_html(output: NotebookNode) -> str:
         return data["text/html"]
     if "image/png" in data:
         settings = output.metadata.get("image/png", {})
-        attributes = " ".join(f'{key}="{html.escape(str(v))}"' for key, v in settings.items())
-        return f'<img {attributes} src="data:image/png;base64,{data["image/png"]}">'
+        png = base64.b64decode(data["image/png"])
+        return image(png, settings.get("alt", "figure"), settings.get("width"))
     # Progress bars and warnings, which go to stderr, are kept in the notebook only.
     text = output.text if output.get("name") == "stdout" else data.get("text/plain")
     return f"<pre>{html.escape(text)}</pre>" if text else ""

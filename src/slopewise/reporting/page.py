@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from slopewise.reporting.style import RED, use_style
 from slopewise.reporting.tables import Formats, Table, to_csv
 from slopewise.reporting.templates import NAME_VARIABLE, QUICK_NOTICE, STAGING_VARIABLE
-from slopewise.reporting.web import inline_html, markdown_to_html
+from slopewise.reporting.web import inline_html, markdown_to_html, notice
 
 _PIXELS_PER_INCH = 118  # on screen, where a figure of seven inches fills the column
 
@@ -38,7 +38,7 @@ class Page:
 
     def notice(self, markdown: str) -> None:
         """Show Markdown that the reader must not miss."""
-        _show(f'<div class="notice">{markdown_to_html(markdown)}</div>', markdown)
+        _show(notice(markdown), markdown)
 
     def figure(self, figure: Figure, stem: str, caption: str) -> None:
         """Show `figure` above its caption, and save it as PDF and PNG."""
@@ -70,24 +70,23 @@ class Page:
         grouped: bool = False,
         max_rows: int = 200,
         data: pd.DataFrame | None = None,
-        number: str | None = None,
     ) -> None:
         """Show `frame` under its caption, and save it as CSV and LaTeX.
 
         `formats` maps a column to a format spec or a function. The CSV has every row, at full
-        precision, of `data` if given and else of `frame`. `number` replaces the running number.
+        precision, of `data` if given and else of `frame`.
         """
-        if number is None:
-            self._tables += 1
+        self._tables += 1
         if self._quick:
             caption += " **Quick run.**"
-        if len(frame) > max_rows:
-            caption += f" The first {max_rows:,} of {len(frame):,} rows; the CSV file has all."
+        data = frame if data is None else data
+        if len(data) > max_rows:
+            caption += f" The first {max_rows:,} of {len(data):,} rows; the CSV file has all."
         table = Table(frame.head(max_rows), formats or {}, grouped)
         csv, tex = self._files("tables", stem, "csv", "tex")
-        csv.write_text(to_csv(frame if data is None else data), encoding="utf-8", newline="")
+        csv.write_text(to_csv(data), encoding="utf-8", newline="")
         tex.write_text(table.to_latex(caption, stem), encoding="utf-8")
-        title = self._caption(f"Table {number or self._tables}", caption, csv, tex)
+        title = self._caption(f"Table {self._tables}", caption, csv, tex)
         _show(
             f'<div class="table">{title}<div class="scroll">{table.to_html()}</div></div>', caption
         )

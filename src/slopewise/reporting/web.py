@@ -1,5 +1,6 @@
 """HTML that needs no script, font or network: Markdown with MathML, and the frame of a page."""
 
+import base64
 import html
 import re
 from pathlib import Path
@@ -31,6 +32,18 @@ def markdown_to_html(markdown: str) -> str:
 def inline_html(markdown: str) -> str:
     """HTML for one line of Markdown, without the paragraph around it."""
     return markdown_to_html(markdown).strip().removeprefix("<p>").removesuffix("</p>")
+
+
+def notice(markdown: str) -> str:
+    """HTML for Markdown that the reader must not miss."""
+    return f'<div class="notice">{markdown_to_html(markdown)}</div>'
+
+
+def image(png: bytes, alt: str, width: int | None = None) -> str:
+    """An image element that holds its own data."""
+    size = f' width="{width:d}"' if width else ""
+    data = base64.b64encode(png).decode()
+    return f'<img alt="{html.escape(alt)}"{size} src="data:image/png;base64,{data}">'
 
 
 def document(body: str, footer: str = "") -> str:
