@@ -79,6 +79,9 @@ def test_a_cell_that_is_no_number_is_named(read, cell):
         ("x,y\n1,\n2,\n", "'y' has no values"),
         ("a,b,c\n1,2,3\n", "--x and --y: data.csv has 'a', 'b', 'c'"),
         ("x,y\nND,ND\n2,3\n", "row 2, column 'x'"),
+        ("x\n1,5\n2\n3,25\n", "one column with decimal commas"),
+        ("id,x,y\na,1,oops\nb,2,3\n", "row 2, column 'y'"),
+        ("x,y\n1,[10, 20)\n2,<5\n", "row 2 has 3 cells.*quotation marks"),
         ("x,y\n1,oops\n2,3\n", "row 2, column 'y'"),
         ("x,y\n1,2\n3,inf\n", "row 3, column 'y': 'inf' is infinite"),
         ("x,y\n1,2\n3,1e999\n", "is infinite"),
@@ -127,7 +130,8 @@ def test_the_message_names_the_cause(read, content, message):
         ("2019,2020\n1.5,2\n", {"header": 1}, [2]),
         ("2019,2020\n1.5,2\n", {"header": 0}, [2020, 2]),
         ("0,1\n1,3\n2,5\n", {}, [1, 3, 5]),
-        ("A title\n1,2\n3,4\n", {}, [2, 4]),
+        ("A title\n\n1,2\n3,4\n", {}, [2, 4]),
+        ("A title\n1,2\n3,4\n", {"rows": (2, np.inf)}, [2, 4]),
     ],
 )
 def test_doubts_are_settled_by_the_file_or_an_option(read, content, options, y):

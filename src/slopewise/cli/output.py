@@ -33,7 +33,7 @@ def print_results(
     form: str,
 ) -> None:
     """Print a table with its notes, or else only the data, with the notes on standard error."""
-    from slopewise.reporting.user_data.results import heading, remarks
+    from slopewise.reporting.user_data.results import flattened, heading, remarks
 
     notes = [printable(note) for note in (*data.notes, *remarks(records))]
     if form == "table":
@@ -45,11 +45,9 @@ def print_results(
     if form == "json":
         print(json.dumps(_for_json(records), indent=2, allow_nan=False))
     else:
-        # A cell holds one value, so what is nested is for JSON only.
-        nested = {key for r in records for key in r if isinstance(r[key], dict | tuple)}
-        fields = [key for key in records[0] if key not in nested]
-        writer = csv.writer(sys.stdout, lineterminator="\n")
-        writer.writerows([fields, *([_for_csv(each[f]) for f in fields] for each in records)])
+        flat = flattened(records)
+        rows = [list(flat[0]), *([_for_csv(cell) for cell in each.values()] for each in flat)]
+        csv.writer(sys.stdout, lineterminator="\n").writerows(rows)
     for note in notes:
         print(note, file=sys.stderr)
 
@@ -73,8 +71,6 @@ def _for_json(value: Any) -> Any:
 def _for_csv(value: Any) -> Any:
     from slopewise.reporting.markup import csv_text
 
-    if isinstance(value, list):
-        value = " ".join(value)
     if isinstance(value, bool):
         return str(value).lower()
     return csv_text(printable(value)) if isinstance(value, str) else value

@@ -1,6 +1,7 @@
 """One column's cells, and the errors that point at them."""
 
 import functools
+import itertools
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -60,12 +61,15 @@ class Cells:
                     yield offset + int(i), chunk[int(i)].as_py()
             offset += len(chunk)
 
+    def shown(self, index: int) -> str:
+        """One cell, short enough for a message."""
+        text = cell_text(next(itertools.islice(self, index, None)))
+        return text if len(text) <= 40 else text[:39] + "…"
+
     def error(self, index: int, problem: str) -> DataError:
         """The error for one cell. `problem` continues "'the cell' …"."""
-        shown = cell_text(next(cell for i, cell in enumerate(self) if i == index))
-        shown = shown if len(shown) <= 40 else shown[:39] + "…"
         place = f"{self.label}, row {self.first_number + index}, column {self.name!r}"
-        return DataError(f"{place}: {shown!r} {problem}")
+        return DataError(f"{place}: {self.shown(index)!r} {problem}")
 
     def convert(self, parse: Parse, width: int, shortcut: Shortcut | None = None) -> Floats:
         """`width` floats for each cell, or NaN if it is missing."""

@@ -51,15 +51,16 @@ def read_delimited(content: bytes, label: str, names: Sequence[str], options: Fi
 
 def _as_utf8(content: bytes, label: str, encoding: str) -> bytes:
     try:
-        return content.decode(encoding).removeprefix("\ufeff").encode()
+        text = content.decode(encoding)
     except LookupError:
         raise DataError(f"unknown encoding {encoding!r}") from None
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise DataError(
-            f"{label}, line {line}: this is not {encoding} text; name the file's encoding, as in "
-            "--encoding cp1252 or --encoding utf-16"
+            f"{label}, line {line}: this is not {encoding} text, a workbook or parquet; if it is "
+            "text, name its encoding, as in --encoding cp1252 or --encoding utf-16"
         ) from None
+    return text.removeprefix("\ufeff").encode()
 
 
 def _reader(content: bytes, delimiter: str) -> Any:

@@ -63,11 +63,7 @@ def find_header(grid: Grid, names: Sequence[str]) -> int | None:
     if first_data is None:
         return next(iter(worded or above), None)
     if worded:
-        # A row of "ND, ND" or "#REF!, #REF!" is bad data, not a second header.
-        distinct = [
-            place for place in worded if len({*map(str, filter(_is_word, rows[place]))}) > 1
-        ]
-        return (distinct or worded)[-1]
+        return _last_header(rows, worded)
     for place in above:
         row = rows[place]
         if any(map(_is_word, row)) and (sum(not is_blank(c) for c in row) > 1 or is_blank(row[0])):
@@ -75,6 +71,16 @@ def find_header(grid: Grid, names: Sequence[str]) -> int | None:
     if _counts_columns(rows[first_data], rows[first_data + 1 :]):
         raise _undecided(grid, first_data)
     return None
+
+
+def _last_header(rows: Sequence[Row], worded: list[int]) -> int:
+    """The last of the rows with words, unless it is bad data: "ND, ND", or "A1, 2, oops"."""
+    header = worded[0]
+    for previous, place in itertools.pairwise(worded):
+        repeats = len({str(cell) for cell in rows[place] if _is_word(cell)}) == 1
+        if not (repeats or (place == previous + 1 and any(map(is_value, rows[place])))):
+            header = place
+    return header
 
 
 def _is_word(cell: object) -> bool:

@@ -138,10 +138,8 @@ class Table:
             raise DataError(f"{self.label} is empty")
         header = find_header(grid, wanted) if given is None else given - 1 if given else None
         if header is None:
-            while given is None and self.start < len(grid.head) and self._is_title(self.start):
-                self.start += 1
             if given is None:
-                self.notes.append(f"There is no header: the data begin in row {self.start + 1}.")
+                self._skip_titles()
             return
         if header >= len(grid):
             raise DataError(f"{self.label} has no row {header + 1}")
@@ -151,8 +149,22 @@ class Table:
         if given is None and any(map(filled_width, grid.head[:header])):
             self.notes.append(f"Row {header + 1} is the header; the rows above it are not read.")
 
-    def _is_title(self, place: int) -> bool:
-        return not any(map(is_value, self.grid.head[place]))
+    def _skip_titles(self) -> None:
+        head = self.grid.head
+        self.start = next((p for p, row in enumerate(head) if any(map(is_value, row))), len(head))
+        self.notes.append(f"There is no header: the data begin in row {self.start + 1}.")
+        rows = [row for row in head[self.start :] if row]
+        if (
+            self.grid.delimiter == ","
+            and not self.options.rows
+            and any(map(filled_width, head[: self.start][-1:]))
+            and all(len(row) <= 2 and row[-1].isdecimal() for row in rows)
+            and any(len(row) == 2 for row in rows)
+        ):
+            raise DataError(
+                f"{self.label} looks like one column with decimal commas, and a line needs two; "
+                f"if row {self.start} is a title above two columns, say --rows {self.start + 1}-"
+            )
 
     def _refuse_summary_rows(self) -> None:
         """A row of totals would pass for a point, and a very influential one."""

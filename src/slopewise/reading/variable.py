@@ -132,7 +132,9 @@ def _from_ends(table: Table, lower_cells: Cells, upper_cells: Cells) -> Variable
             end[half_empty] = infinity
     if first.kind != NUMBER:
         refuse(lower_cells, np.isinf(upper - lower), "has an open end, which dates cannot have")
-    refuse(lower_cells, lower > upper, f"is above its upper end in column {upper_cells.name!r}")
+    for index in np.flatnonzero(lower > upper)[:1].tolist():
+        other = f"{upper_cells.shown(index)!r} in column {upper_cells.name!r}"
+        raise lower_cells.error(index, f"is above its upper end, {other}")
     return Variable(_joint_name(first.name, second.name), lower, upper, first.kind)
 
 

@@ -1,5 +1,6 @@
 """Records as tables for people: a header row, then a row of text for each method."""
 
+import math
 from collections.abc import Sequence
 
 from slopewise.reporting.user_data.results import Record, digits_for
@@ -36,6 +37,8 @@ def bounds_table(records: Sequence[Record]) -> list[list[str]]:
 def _kind(record: Record) -> str:
     if record["kind"] == "inner":
         return "inner (from a search)"
+    if record["slope"] == (-math.inf, math.inf):
+        return "infinite"
     if record["sharp"]:
         return "sharp"
     gap = record["gap"]

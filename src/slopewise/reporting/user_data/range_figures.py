@@ -8,7 +8,13 @@ from matplotlib.figure import Figure
 
 from slopewise.progress import progress
 from slopewise.reporting.style import BLACK, BLUE, new_figure
-from slopewise.reporting.user_data.drawing import add_fonts_for, draw_range, label, slope_axes
+from slopewise.reporting.user_data.drawing import (
+    add_fonts_for,
+    draw_range,
+    label,
+    show_dates,
+    slope_axes,
+)
 from slopewise.reporting.user_data.ranges import BoundsComparison, Range
 
 
@@ -53,6 +59,8 @@ def _draw_method(axes: Sequence[Axes], found: Range) -> None:
     found.region.plot(region, color=BLUE)
     for ax in (band, extremes):
         ax.set(xlabel=label(found.data.x), ylabel=label(found.data.y))
+        show_dates(ax.xaxis, found.data.x)
+        show_dates(ax.yaxis, found.data.y)
     band.set_title(f"{found.bounds.method}: band")
     extremes.set_title("extreme data sets")
-    region.set_title(f"region ({found.region.kind})")
+    region.set_title(f"region ({found.region.kind}{'' if found.region.bounded else ', unbounded'})")

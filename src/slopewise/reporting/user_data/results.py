@@ -38,6 +38,15 @@ def data_fields(data: Dataset) -> dict[str, Any]:
     return {"n": len(data.rows), "n_dropped": len(data.dropped), "x": data.x.name, "y": data.y.name}
 
 
+def flattened(records: Sequence[Record]) -> list[dict[str, Any]]:
+    """The records with one value in each field, as CSV needs: notes joined, the nested left out."""
+    nested = {key for each in records for key in each if isinstance(each[key], dict | tuple)}
+    return [
+        {key: each[key] for key in each if key not in nested} | {"notes": " ".join(each["notes"])}
+        for each in records
+    ]
+
+
 def heading(data: Dataset) -> str:
     """Which data these are."""
     return f"{data.y.name} on {data.x.name} ({data.source}, n = {len(data.rows):,})"
@@ -45,16 +54,17 @@ def heading(data: Dataset) -> str:
 
 def remarks(records: Sequence[Record]) -> list[str]:
     """The methods' notes and failures, each once, after the methods that it concerns."""
+    answered = [record["notes"] for record in records if not record["error"]]
+    common = [note for note in answered[0] if all(note in notes for notes in answered[1:])]
+    common = common if len(answered) > 1 else []
     methods: dict[str, list[str]] = {}
     for record in records:
-        failure = [f"No answer: {record['error']}."] if record["error"] else []
-        for note in (*failure, *record["notes"]):
-            methods.setdefault(note, []).append(record["method"])
+        own = " ".join(note for note in record["notes"] if note not in common)
+        if text := f"No answer: {record['error']}." if record["error"] else own:
+            methods.setdefault(text, []).append(record["method"])
     starred = any(record.get("identified") is False for record in records)
-    return ["* The data do not identify this slope: go by its interval."] * starred + [
-        note if len(names) == len(records) > 1 else f"{', '.join(names)}: {note}"
-        for note, names in methods.items()
-    ]
+    legend = ["* The data do not identify this slope: go by its interval."] if starred else []
+    return [*legend, *(f"{', '.join(names)}: {text}" for text, names in methods.items()), *common]
 
 
 def digits_for(records: Sequence[Record], coefficient: str) -> str:

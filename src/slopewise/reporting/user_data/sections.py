@@ -7,7 +7,7 @@ import pandas as pd
 from slopewise.reading.dataset import Dataset
 from slopewise.reporting.markup import counted, literal
 from slopewise.reporting.page import Page
-from slopewise.reporting.user_data.results import Record, remarks
+from slopewise.reporting.user_data.results import Record, flattened, remarks
 
 
 def show_title(page: Page, data: Dataset) -> None:
@@ -27,8 +27,7 @@ def show_results(
     header, *body = rows
     for row in body:
         row[1:5] = [cell.replace("-", "−").replace("inf", "∞") for cell in row[1:5]]
-    flat = pd.DataFrame(records).assign(notes=[" ".join(each["notes"]) for each in records])
-    flat = flat.drop(columns=[c for c in flat if any(isinstance(v, dict | tuple) for v in flat[c])])
+    flat = pd.DataFrame(flattened(records))
     page.table(pd.DataFrame(body, columns=header), stem, caption, data=flat)
     if notes := remarks(records):
         page.text("\n".join(f"- {literal(note)}" for note in notes))
