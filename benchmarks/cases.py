@@ -1,0 +1,119 @@
+"""What the survey times: each public function, and the kinds of data that it is given."""
+
+import io
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import slopewise as sw
+from slopewise.arrays import Floats
+from slopewise.estimators.registry import ESTIMATORS
+from slopewise.intervals.methods import METHODS
+
+KINDS = ("clean", "sorted", "tied", "clustered", "outliers")
+OPTIONS: dict[str, dict[str, Any]] = {
+    "deming": {"ratio": 2.0},
+    "oblique": {"lam": 0.3},
+    "york": {"sx": 0.5, "sy": 1.0},
+}
+
+
+class Case(NamedTuple):
+    """`work(x, y)` is what is timed. `batches` says whether it takes leading axes."""
+
+    work: Callable[[Floats, Floats], Any]
+    batches: bool = True
+
+
+def data_of_kind(kind: str, shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    """Points about y = 1 + 2x. x is skewed, so the higher-moment methods have work to do."""
+    rng = np.random.default_rng(shape[-1])
+    x = 3 * rng.standard_exponential(shape)
+    if kind == "sorted":
+        x.sort()
+    if kind == "clustered":
+        x = 50.0 * (np.arange(shape[-1]) % 3) + x / 100
+    y = 1 + 2 * x + rng.normal(size=shape)
+    if kind == "tied":
+        x, y = 2 * (x / 2).round(), y.round()
+    if kind == "outliers":
+        x[..., ::10] *= 100
+        y[..., 5::10] += 1000 * rng.standard_cauchy(y[..., 5::10].shape)
+    return x, y
+
+
+def fit(name: str, x: Floats, y: Floats) -> Any:
+    """The named estimator, with a value for each option that needs one."""
+    return getattr(sw, name)(x, y, **OPTIONS.get(name, {}))
+
+
+def _on_intervals(function: str, method: str, x_width: float, x: Floats, y: Floats) -> Any:
+    given = sw.Interval(x - x_width / 2, x + x_width / 2) if x_width else x
+    return getattr(sw, function)(given, sw.Interval(y - 0.5, y + 0.5), method=method)
+
+
+def _then(first: Callable[..., Any], step: Callable[[Any], Any]) -> Callable[..., Any]:
+    return lambda x, y: step(first(x, y))
+
+
+def _rendered(result: Any) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure()
+    result.plot(figure.subplots())
+    figure.savefig(io.BytesIO(), format="png")
+
+
+def _simulated(x: Floats, _: Floats) -> Any:
+    study = {"format": 1, "seed": 1, "n": 20, "replications": x.size, "estimators": ["ols"]}
+    return sw.simulate(study).summary
+
+
+def all_cases() -> dict[str, Case]:
+    """Every case by name. One named A.B does A and then B."""
+    cases = {}
+    for name in ESTIMATORS:
+        cases[name] = Case(partial(fit, name))
+        cases[f"{name}.conf_int"] = Case(_then(partial(fit, name), lambda f: f.conf_int()))
+    for method in METHODS:
+        for label, width in (("y", 0.0), ("xy", 0.01)):
+            bounds = partial(_on_intervals, "bounds", method, width)
+            region = partial(_on_intervals, "region", method, width)
+            cases[f"bounds_{label}_{method}"] = Case(_then(bounds, lambda b: (b.slope, b.sharp)))
+            cases[f"region_{label}_{method}"] = Case(_then(region, lambda r: r.vertices), False)
+            if method != "mm":
+                limits = _then(bounds, lambda b: b.conf_int())
+                cases[f"bounds_{label}_{method}.conf_int"] = Case(limits, False)
+
+    line, grid = partial(fit, "deming"), np.linspace(0, 10, 100)
+    bounds = partial(_on_intervals, "bounds", "ols", 0.0)
+    region = partial(_on_intervals, "region", "ols", 0.0)
+    steps = {
+        "deming.predict": _then(line, lambda f: f.predict(grid)),
+        "deming.band": _then(line, lambda f: f.band(grid)),
+        "deming.bootstrap": _then(line, lambda f: f.conf_int(method="bootstrap")),
+        "deming.to_frame": _then(line, lambda f: f.to_frame()),
+        "deming.repr": _then(line, repr),
+        "deming.plot": _then(line, _rendered),
+        "bounds_y_ols.plot": _then(bounds, _rendered),
+        "region_y_ols.plot": _then(region, _rendered),
+        "region_y_ols.band": _then(region, lambda r: r.band(grid)),
+        "region_y_ols.contains": _then(region, lambda r: r.contains(1, 2)),
+        "region_y_ols.confidence_region": _then(region, lambda r: r.confidence_region()),
+        "simulate": _simulated,
+    }
+    return (
+        cases
+        | {name: Case(work, False) for name, work in steps.items()}
+        | {
+            "paired_direction": Case(
+                lambda x, y: sw.paired_direction(x, y, (1, 1), method="paired_median")
+            ),
+            "estimation_matrix": Case(lambda x, _: sw.estimation_matrix(x, "paired_mean")),
+            "exact_variances": Case(lambda x, _: sw.exact_variances(x, "paired_mean")),
+            "psi": Case(lambda x, _: sw.psi_inverse(sw.psi(x, 2.0), 2.0)),
+            "oblique_angle": Case(lambda x, _: sw.oblique_angle(x, 0.3)),
+        }
+    )

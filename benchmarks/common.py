@@ -1,0 +1,90 @@
+"""Timing, data and output that both benchmark scripts use."""
+
+import argparse
+import csv
+import datetime
+import os
+import platform
+import re
+import shlex
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+HERE = Path(__file__).resolve().parent
+DOCS_PAGE = HERE.parent / "docs" / "performance.md"
+THREAD_LIMITS = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+
+Record = Mapping[str, Any]
+
+
+def best_time(work: Callable[[], Any], seconds: float, rounds: int = 5) -> tuple[float, Any]:
+    """The CPU time of `work()` in its best round, and its result.
+
+    A round repeats the work for a share of `seconds`. Slow work gets fewer rounds.
+    """
+    best, first = float("inf"), time.process_time()
+    for _ in range(rounds):
+        start, calls = time.process_time(), 0
+        while not calls or time.process_time() - start < seconds / rounds:
+            result = work()
+            calls += 1
+        best = min(best, (time.process_time() - start) / calls)
+        if time.process_time() - first > 4 * seconds:
+            break
+    return best, result
+
+
+def duration(seconds: float) -> str:
+    """Three significant digits, in a unit that suits them."""
+    factor, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{float(f'{seconds * factor:.3g}'):g} {unit}"
+
+
+def markdown_table(records: Sequence[Record]) -> str:
+    """A table whose columns are the keys of the first record."""
+    rows = [list(records[0]), ["---"] * len(records[0]), *(each.values() for each in records)]
+    return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
+
+
+def provenance(packages: Sequence[str] = ()) -> str:
+    """The command, date, hardware and versions, as a sentence or two."""
+    cpuinfo = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
+    command = shlex.join(["python", f"benchmarks/{Path(sys.argv[0]).name}", *sys.argv[1:]])
+    command = re.sub(r" --out[ =]('[^']*'|\S+)", "", command)  # a local path helps no reader
+    versions = [f"{name} {version(name)}" for name in ("slopewise", "numpy", "numba")]
+    return (
+        f"Measured on {datetime.date.today()} by `{command}` on "
+        f"{model[1] if model else platform.machine()} ({os.cpu_count()} cores, "
+        f"{platform.system()}), with Python {platform.python_version()}, "
+        f"{', '.join(dict.fromkeys([*versions, *packages]))}."
+    )
+
+
+def add_output_options(parser: argparse.ArgumentParser) -> None:
+    """The options that `publish` reads."""
+    default = HERE.parent / "results" / "benchmarks"
+    parser.add_argument("--out", type=Path, default=default, help="folder for the CSV and Markdown")
+    parser.add_argument(
+        "--update-docs", action="store_true", help="also rewrite the table in docs/performance.md"
+    )
+
+
+def publish(name: str, records: Sequence[Record], text: str, args: argparse.Namespace) -> None:
+    """Write NAME.csv and NAME.md, print the text, and on request put it into the docs."""
+    args.out.mkdir(parents=True, exist_ok=True)
+    with (args.out / f"{name}.csv").open("w", newline="", encoding="utf-8") as file:
+        writer = csv.DictWriter(file, list({key: None for each in records for key in each}))
+        writer.writeheader()
+        writer.writerows(records)
+    (args.out / f"{name}.md").write_text(text + "\n", encoding="utf-8")
+    print(f"\n{text}\n\nSaved as {args.out / name}.csv and .md")
+    if args.update_docs:
+        opening, closing = f"<!-- {name} -->", f"<!-- /{name} -->"
+        before, rest = DOCS_PAGE.read_text(encoding="utf-8").split(opening)
+        page = f"{before}{opening}\n\n{text}\n\n{closing}{rest.split(closing)[1]}"
+        DOCS_PAGE.write_text(page, encoding="utf-8")

@@ -1,0 +1,157 @@
+"""Time slopewise beside its peers on the same data, one thread each, and compare the answers.
+
+R peers run if Rscript has them: it is taken from $RSCRIPT, or else from the PATH. The exit status
+is 1 if a contender fails or an answer disagrees. A missed speed target is only reported.
+"""
+
+import argparse
+import fnmatch
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from importlib import metadata, util
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from common import (
+    HERE,
+    THREAD_LIMITS,
+    add_output_options,
+    duration,
+    markdown_table,
+    provenance,
+    publish,
+)
+from rows import ROWS, Peer, Row
+
+from slopewise.arrays import Floats
+
+RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
+# What is asked of a peer that has no target of its own.
+GENERAL_TARGET = 2
+
+
+class Measurement(NamedTuple):
+    """CPU seconds for one sample, the process's peak memory, and answers (samples, answers)."""
+
+    seconds: float
+    megabytes: float
+    answers: Floats
+
+
+def output_of(*command: object) -> str:
+    """Run a command on one thread. A failure raises RuntimeError with the end of its message."""
+    environment = os.environ | THREAD_LIMITS
+    done = subprocess.run(list(map(str, command)), env=environment, capture_output=True, text=True)
+    if done.returncode:
+        raise RuntimeError(" ".join(done.stderr.strip().splitlines()[-2:]))
+    return done.stdout
+
+
+def installed(needs: set[str]) -> dict[str, str]:
+    """The version of each package that is there."""
+    distributions = metadata.packages_distributions()
+    found = {
+        name: metadata.version(distributions[name][0])
+        for name in needs
+        if not name.startswith("R:") and util.find_spec(name)
+    }
+    if RSCRIPT and any(name.startswith("R:") for name in needs):
+        listing = (
+            'p <- installed.packages(); cat(paste0("R:", p[, "Package"], "=", p[, "Version"]))'
+        )
+        versions = dict(each.split("=") for each in output_of(RSCRIPT, "-e", listing).split())
+        found |= {name: versions[name] for name in (needs | {"R:base"}) & versions.keys()}
+    return found
+
+
+def measure(task: str, in_r: bool, data: Floats, file: Path, seconds: float) -> Measurement:
+    """Run one contender in a process of its own."""
+    data.tofile(file)
+    program = (RSCRIPT, HERE / "peers.R") if in_r else (sys.executable, HERE / "contenders.py")
+    printed = output_of(*program, task, file, *data.shape, seconds).splitlines()[-1]
+    elapsed, kilobytes, *answers = map(float, printed.split())
+    return Measurement(elapsed / len(data), kilobytes / 1000, np.reshape(answers, (len(data), -1)))
+
+
+def compare(row: Row, peers: list[Peer], file: Path, seconds: float) -> list[dict[str, Any]]:
+    """One record for each peer, or one for slopewise alone."""
+    data = np.stack(row.draw(np.random.default_rng(row.n), row.samples, row.n), axis=1)
+    measure(row.task, False, data[:1, :, :200], file, 0)  # compiling must not count as memory
+    ours = measure(row.task, False, data, file, seconds)
+    record = {"row": row.name, "work": row.label, "seconds": ours.seconds, "mb": ours.megabytes}
+    records = []
+    for peer in peers:
+        theirs = measure(peer.task, peer.needs[0].startswith("R:"), data, file, seconds)
+        agrees, agreement = peer.check(ours.answers, theirs.answers)
+        ratio, target = theirs.seconds / ours.seconds, peer.target or GENERAL_TARGET
+        records.append(
+            record
+            | {"peer": peer.label, "peer_seconds": theirs.seconds, "peer_mb": theirs.megabytes}
+            | {"ratio": ratio, "target": target, "met": ratio >= target}
+            | {"agrees": agrees, "agreement": agreement}
+        )
+    return records or [record]
+
+
+def shown(record: dict[str, Any]) -> dict[str, str]:
+    """A record as a row of the Markdown table."""
+    ours = {"Work": record["work"], "slopewise": duration(record["seconds"])}
+    columns = ("Peer", "Its time", "Ratio", "Target", "Peak MB, ours / its", "Answers")
+    if "peer" not in record:
+        cells = ("none installed", "", "", "", f"{record['mb']:.0f}", "")
+    else:
+        cells = (
+            record["peer"],
+            duration(record["peer_seconds"]),
+            f"{float(format(record['ratio'], '.3g')):g}×",
+            f"{record['target']:.3g}×" + ("" if record["met"] else " **missed**"),
+            f"{record['mb']:.0f} / {record['peer_mb']:.0f}",
+            ("" if record["agrees"] else "**DIFFER:** ") + record["agreement"],
+        )
+    return ours | dict(zip(columns, cells, strict=True))
+
+
+def main() -> int:
+    names = [row.name for row in ROWS]
+    parser = argparse.ArgumentParser(description=__doc__, epilog=f"Rows: {', '.join(names)}.")
+    parser.add_argument("rows", nargs="*", help="names or patterns such as '*_1000' (default: all)")
+    parser.add_argument("--seconds", type=float, default=1, help="time to spend on each contender")
+    parser.add_argument("--no-r", action="store_true", help="run the Python peers alone")
+    add_output_options(parser)
+    args = parser.parse_args()
+    for pattern in args.rows:
+        if not fnmatch.filter(names, pattern):
+            parser.error(f"no row matches {pattern!r}; the rows are {', '.join(names)}")
+    rows = [r for r in ROWS if any(fnmatch.fnmatch(r.name, p) for p in args.rows or ["*"])]
+
+    needs = {name for row in rows for peer in row.peers for name in peer.needs}
+    try:
+        versions = installed({name for name in needs if not (args.no_r and name[:2] == "R:")})
+    except (OSError, RuntimeError) as error:
+        parser.error(f"cannot run {RSCRIPT}: {error}")
+    if absent := sorted(needs - versions.keys()):
+        print(f"Left out: {', '.join(absent)}. See docs/performance.md.", file=sys.stderr)
+    records, failures = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for number, row in enumerate(rows, 1):
+            print(f"[{number}/{len(rows)}] {row.name}", file=sys.stderr, flush=True)
+            peers = [peer for peer in row.peers if versions.keys() >= set(peer.needs)]
+            try:
+                records += compare(row, peers, Path(folder, "data"), args.seconds)
+            except RuntimeError as error:
+                failures.append(f"**{row.name} failed:** {error}")
+    packages = [
+        f"{'R' if name == 'R:base' else name.removeprefix('R:')} {version}"
+        for name, version in sorted(versions.items())
+    ]
+    table = [markdown_table([shown(each) for each in records])] if records else []
+    publish("peers", records, "\n\n".join([*table, *failures, provenance(packages)]), args)
+    return int(bool(failures) or not all(each.get("agrees", True) for each in records))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
