@@ -51,6 +51,8 @@ def test_a_report_is_whole_offline_and_survives_a_failed_rerun(template, tmp_pat
     monkeypatch.setenv("JUPYTER_PATH", str(tmp_path / "jupyter"))
     out = tmp_path / "out {x} $HOME"
     out.mkdir()
+    (out / ".report.killed.draft").mkdir()
+    (out / ".report.killed.draft/lock").touch()
     (out / "pandas.py").write_text("raise SystemExit")
 
     page = execute(template, {"label": AWKWARD, "divisor": 3}, out).read_text(encoding="utf-8")

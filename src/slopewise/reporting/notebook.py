@@ -2,19 +2,21 @@
 
 import ast
 import base64
+import contextlib
 import difflib
 import html
 import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import nbformat
 import papermill
+from filelock import FileLock, Timeout
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from nbformat import NotebookNode
@@ -36,9 +38,7 @@ def execute(
     notebook = nbformat.read(path, as_version=4)
     _check_parameters(notebook, parameters, path.name)
     out_dir = Path(out_dir)
-    out_dir.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{name}-", dir=out_dir.resolve()) as folder:
-        staging = Path(folder)
+    with _staging(out_dir.resolve()) as staging:
         notebook = _run(notebook, parameters, staging, name)
         nbformat.write(notebook, staging / f"{name}.ipynb")
         (staging / f"{name}.html").write_text(_to_html(notebook, name), encoding="utf-8")
@@ -62,12 +62,27 @@ def _check_parameters(notebook: NotebookNode, parameters: Mapping[str, Any], tit
             raise ValueError(f"{title} has no parameter {name!r}: {hint}")
 
 
+@contextlib.contextmanager
+def _staging(out_dir: Path) -> Iterator[Path]:
+    """A hidden folder for a report in the making. Those that killed runs left are removed."""
+    out_dir.mkdir(parents=True, exist_ok=True)
+    for lock in out_dir.glob(".report.*.draft/lock"):
+        with contextlib.suppress(Timeout, OSError), FileLock(lock, timeout=0):
+            shutil.rmtree(lock.parent)
+    with (
+        tempfile.TemporaryDirectory(".draft", ".report.", out_dir) as folder,
+        FileLock(Path(folder, "lock")),
+    ):
+        yield Path(folder)
+
+
 def _run(
     notebook: NotebookNode, parameters: Mapping[str, Any], staging: Path, name: str
 ) -> NotebookNode:
     # A folder of its own keeps the sockets' paths short and the user's IPython profile out.
-    with tempfile.TemporaryDirectory(prefix="slopewise-") as private:
-        environment = {NAME_VARIABLE: name, STAGING_VARIABLE: str(staging), "IPYTHONDIR": private}
+    with tempfile.TemporaryDirectory(prefix="slopewise-") as folder:
+        private = Path(folder)
+        environment = {NAME_VARIABLE: name, STAGING_VARIABLE: str(staging), "IPYTHONDIR": folder}
         try:
             return papermill.execute_notebook(
                 notebook,
@@ -75,16 +90,19 @@ def _run(
                 {key: _plain(value) for key, value in parameters.items()},
                 kernel_name="python3",
                 language="python",
-                progress_bar=False,
+                progress_bar={"desc": name, "leave": False, "disable": None},
                 start_timeout=300,
                 resources={"metadata": {"path": str(staging.parent)}},
-                kernel_manager_class=_own_kernel(Path(private), environment),
+                kernel_manager_class=_own_kernel(private, environment),
                 shutdown_kernel="immediate",
             )
         except papermill.PapermillExecutionError as error:
             raise RuntimeError(
                 f"the {name} notebook failed: {error.ename}: {error.evalue}"
             ) from error
+        except RuntimeError as error:  # the kernel died, and only its own output can say why
+            last = (private / "stderr").read_text(errors="replace").strip().rpartition("\n")[2]
+            raise RuntimeError(f"the {name} notebook stopped: {error}. {last}".strip()) from error
 
 
 def _own_kernel(private: Path, environment: dict[str, str]) -> type[AsyncKernelManager]:
@@ -103,7 +121,9 @@ def _own_kernel(private: Path, environment: dict[str, str]) -> type[AsyncKernelM
                 self.transport, self.ip = "ipc", str(private / "socket")
 
         async def start_kernel(self, **settings: Any) -> None:  # type: ignore[override]
-            await super().start_kernel(**settings | {"env": os.environ | environment})
+            with (private / "stderr").open("wb") as log:
+                settings |= {"env": os.environ | environment, "stderr": log}
+                await super().start_kernel(**settings)
 
     return OwnKernel
 

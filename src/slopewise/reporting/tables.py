@@ -20,6 +20,7 @@ Formats = Mapping[Any, Format]
 
 _NUMERIC = re.compile(r"([-−+–†∞%°±×<>\d.,e()\[\] ]|to)*")
 _LONG_TEXT = 40  # characters beyond which a column wraps
+_MANY_COLUMNS = 7
 _ROWS_ON_A_PAGE = 40
 
 
@@ -62,7 +63,8 @@ class Table:
             + f"{self._cells('td', row)}</tr>"
             for index, row in enumerate(self.rows)
         )
-        return f"<table><thead>{head}</thead>\n<tbody>\n{body}\n</tbody></table>"
+        style = ' class="dense"' if len(self.headers) >= _MANY_COLUMNS else ""
+        return f"<table{style}><thead>{head}</thead>\n<tbody>\n{body}\n</tbody></table>"
 
     def to_latex(self, caption: str, label: str) -> str:
         """A float, or a longtable if it needs more than a page, to be used with \\input."""

@@ -107,7 +107,7 @@ class Example:
             ax.vlines(witness.x, *_around(witness.x), color=GREY, lw=0.5)
             ax.plot(grid, witness.intercept + witness.slope * grid, color=BLUE)
             ax.plot(witness.x, witness.y, "o", color=RED, ms=3, mew=0)
-            ax.text(0.04, 0.93, f"slope {number(witness.slope, '.3f')}", transform=ax.transAxes)
+            ax.text(0.25, 0.03, f"slope {number(witness.slope, '.3f')}", transform=ax.transAxes)
             ax.set(title=title, xlabel="$x$", xlim=grid)
         axes[0].set_ylabel("$y$")
         return figure

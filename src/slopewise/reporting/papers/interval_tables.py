@@ -7,7 +7,7 @@ import pandas as pd
 from slopewise.reporting.markup import Markdown, number
 from slopewise.reporting.papers.estimate import Estimate
 from slopewise.reporting.papers.interval_values import COEFFICIENTS, DESIGNS, ESTIMATORS, SETTINGS
-from slopewise.reporting.papers.paper import Paper, spanned, with_error
+from slopewise.reporting.papers.paper import Paper, error_text, spanned, with_error
 from slopewise.reporting.papers.runs import Runs, cells_by, summarised
 
 DESIGN_LABELS = dict(zip(DESIGNS, ["N(10, 1)", "Exp(1)"], strict=True))
@@ -66,7 +66,7 @@ def efficiency(paper: Paper) -> pd.DataFrame:
         rows += [
             [label, "published", *(paper.printed(*key) for key in keys)],
             [label, "reproduced", *(number(each.value, ".3f") for each in ours)],
-            [label, "", *(f"({each.mcse:.3f})" if each.mcse else "" for each in ours)],
+            [label, "", *(error_text(each, ".3f") for each in ours)],
         ]
     names = [name.replace("_", " ") for name in ESTIMATORS]
     return pd.DataFrame(rows, columns=["Setting", "", *names])

@@ -62,10 +62,10 @@ def moment_equations(runs: Runs) -> Figure:
     cell = cells_by(runs.six, "table")["table2"]
     fits = runs.six.replications(cell, "moment_deming", limit=200)
     figure, axes = new_figure(1, 2, height=3.1, sharex=True, sharey=True)
-    for clamped, ax in enumerate(axes):
-        fit = fits[fits["clamped"] == clamped].iloc[0]
+    samples = fits.dropna(subset="clamped").drop_duplicates("clamped").sort_values("clamped")
+    for ax, letter, (_, fit) in zip(axes, "ab", samples.iterrows(), strict=False):
         _draw_equations(ax, runs.six.data(cell, int(fit["replication"])), fit["slope"])
-        ax.set_title(["(a) A crossing inside", "(b) A crossing outside: clamped"][clamped])
+        ax.set_title(f"({letter}) {'A clamped' if fit['clamped'] else 'An unclamped'} sample")
     axes[0].set_ylabel(_VAR_TAU)
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
     return figure

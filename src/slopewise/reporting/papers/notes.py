@@ -42,8 +42,8 @@ def _reading(key: Key, comparisons: Comparisons) -> str:
     match key:
         case ("table2", "kap" | "lam" as row, "lambda"):
             return _exchanged_lambdas(row, comparisons)
-        case (_, "per" | "kap" | "lam", "lambda") | (_, _, "theta"):
-            return "The paper does not define this column; the definition is our inference."
+        case (_, "per" | "kap", "lambda") | (_, _, "theta"):
+            return "The paper gives no formula for this value; ours is an inference."
         case ("one_to_ten", "intercept", "variance_paired"):
             return "The talk prints 7/15 beside this decimal, a misprint for about 8/15."
         case ("expected_efficiency", _, _):

@@ -16,7 +16,7 @@ from slopewise.reporting.papers.runs import Runs
 from slopewise.reporting.style import BLUE, RED, new_figure
 from slopewise.reporting.tables import Text
 
-KEY = "Monte Carlo standard errors are in parentheses; † marks a value that differs."
+KEY = "Monte Carlo standard errors are in parentheses; †\u00a0marks a value that differs."
 
 
 class Paper:
@@ -74,7 +74,7 @@ class Paper:
             [
                 Markdown(f"{TABLE_TITLES[table]}: {_in_symbols(row)}, {_in_symbols(column)}"),
                 self[table, row, column].printed.replace("-", "−"),
-                with_error(self[table, row, column].ours, ".4f"),
+                with_error(self[table, row, column].ours, _digits_of(self[table, row, column])),
                 note,
             ]
             for table, row, column, note in rows[["table", "row", "column", "note"]].to_numpy()
@@ -90,7 +90,7 @@ class Paper:
         ax.axvspan(-STANDARD_ERRORS, STANDARD_ERRORS, color=BLUE, alpha=0.08, lw=0)
         for level, table in enumerate(tables):
             keys = [key for key in simulated if key[0] == table]
-            heights = level + np.linspace(-0.28, 0.28, len(keys))
+            heights = level + np.linspace(-0.22, 0.22, len(keys))
             for key, height in zip(keys, heights, strict=True):
                 marker, colour = ("X", RED) if key in self._differing else ("o", BLUE)
                 ax.plot(simulated[key].excess, height, marker, color=colour, ms=4.5, mew=0)
@@ -100,6 +100,7 @@ class Paper:
         ticks += [0, *(-tick for tick in reversed(ticks))]
         ax.set_xticks(ticks, [number(tick) for tick in ticks])
         ax.minorticks_off()
+        ax.grid(axis="y")
         ax.set_yticks(range(len(tables)), [TABLE_TITLES[table] for table in tables])
         ax.set(xlim=(-reach, reach), ylim=(len(tables) - 0.5, -0.5))
         ax.set_xlabel("Reproduced minus published, beyond rounding (combined standard errors)")
@@ -108,8 +109,15 @@ class Paper:
 
 def with_error(estimate: Estimate, spec: str) -> str:
     """The value, with its standard error in parentheses unless it is exact."""
-    error = f" ({number(estimate.mcse, spec)})" if estimate.mcse else ""
-    return number(estimate.value, spec) + error
+    return f"{number(estimate.value, spec)} {error_text(estimate, spec)}".strip()
+
+
+def error_text(estimate: Estimate, spec: str) -> str:
+    """The standard error in parentheses. One too small for the digits is not shown as zero."""
+    text = number(estimate.mcse, spec)
+    if estimate.mcse and not text.strip("0."):
+        text = f"<{text[:-1]}1"
+    return f"({text})" if estimate.mcse else ""
 
 
 def spanned(rows: list[dict[Any, Any]]) -> pd.DataFrame:
@@ -117,6 +125,10 @@ def spanned(rows: list[dict[Any, Any]]) -> pd.DataFrame:
     labels = [key if isinstance(key, tuple) else ("", key) for key in rows[0]]
     cells = [list(row.values()) for row in rows]
     return pd.DataFrame(cells, columns=pd.MultiIndex.from_tuples(labels))
+
+
+def _digits_of(comparison: Comparison) -> str:
+    return f".{max(2, len(comparison.printed.partition('.')[2]))}f"
 
 
 def _in_symbols(label: str) -> str:

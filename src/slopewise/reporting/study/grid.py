@@ -62,6 +62,9 @@ class Grid:
         self.factors = [
             name for name in results.factors if self.cells[name].nunique(dropna=False) > 1
         ]
+        summary = results.summary
+        rated = summary["measure"].eq("relative_efficiency") & summary["value"].notna()
+        self.compares = summary.loc[rated, "estimator"].nunique() > 1
 
     def measure(self, name: str) -> Measure:
         rows = self.results.summary.query("measure == @name and target == 'slope'")
@@ -74,9 +77,8 @@ class Grid:
 
     def measures(self, *names: str) -> list[Measure]:
         """Those of the named measures that have something to show."""
-        alone = len(self.estimators) == 1
         wanted = (
-            self.measure(name) for name in names if not (alone and name == "relative_efficiency")
+            self.measure(name) for name in names if self.compares or name != "relative_efficiency"
         )
         return [measure for measure in wanted if np.isfinite(measure.values).any()]
 
@@ -111,3 +113,9 @@ def figure_text(text: str, longest: int = 28) -> str:
 def spread(count: int, most: int) -> Ints:
     """At most `most` of the numbers below `count`, evenly spaced."""
     return np.linspace(0, count - 1, min(count, most)).round().astype(int)
+
+
+def scattered(count: int, most: int) -> Ints:
+    """At most `most` of the numbers below `count`, at steps that no factor's period can match."""
+    golden_turns = np.arange(count) * (5**0.5 - 1) / 2 % 1
+    return np.sort(np.argsort(golden_turns)[:most])

@@ -39,10 +39,17 @@ def heat_map(grid: Grid, measure: Measure) -> Figure:
         figure, ax = new_figure(height=min(1.2 + 0.25 * len(names), 9))
         image = _paint(ax, values.T, colours, numbered=False)
         _label(ax.yaxis, names, 50)
-        ax.locator_params(axis="x", integer=True)
-        ax.set_xlabel("Cell")
+        if len(values) <= _MOST_NUMBERED_COLUMNS:
+            labels = [figure_text(grid.cell_label(cell), 60) for cell in range(len(values))]
+            _label(ax.xaxis, labels, len(labels), room=60)
+        else:
+            ax.locator_params(axis="x", integer=True)
+            ax.set_xlabel("Cell")
     bar = figure.colorbar(image, ax=figure.axes, label=measure.title, pad=0.02, fraction=0.05)
     bar.ax.spines[:].set_visible(False)
+    if isinstance(norm := image.norm, TwoSlopeNorm):
+        ticks = np.asarray(norm.inverse(np.linspace(0, 1, 5)))
+        bar.set_ticks(ticks.tolist(), labels=[f"{tick:.3g}" for tick in ticks])
     return figure
 
 

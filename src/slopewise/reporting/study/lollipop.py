@@ -10,7 +10,7 @@ from slopewise.arrays import Floats, Ints
 from slopewise.reporting.study.grid import Grid, Measure, figure_text
 from slopewise.reporting.style import BLACK, COLOURS, new_figure
 
-MOST_ROWS = 44
+MOST_ROWS = 60
 
 
 def lollipop(grid: Grid, measures: list[Measure], cells: Ints) -> Figure:
@@ -21,7 +21,12 @@ def lollipop(grid: Grid, measures: list[Measure], cells: Ints) -> Figure:
     heights = np.arange(len(blocks)) + heading * (np.unique(blocks, return_inverse=True)[1] + 1)
     depth = heights.max(initial=0) + 1
     figure, axes = new_figure(
-        1, len(measures), height=0.8 + 0.16 * max(depth, 4), sharey=True, squeeze=False
+        1,
+        len(measures),
+        height=0.8 + 0.15 * max(depth, 4),
+        sharey=True,
+        squeeze=False,
+        gridspec_kw={"wspace": 0.08},
     )
     for ax, measure in zip(axes[0], measures, strict=True):
         shown = measure._replace(
@@ -51,15 +56,17 @@ def lollipop(grid: Grid, measures: list[Measure], cells: Ints) -> Figure:
 def _draw(ax: Axes, measure: Measure, heights: Floats, colours: list[str]) -> None:
     values, margin = measure.values, 1.96 * measure.errors
     ax.set_xscale(**measure.scale())
-    ax.scatter(values, heights, s=14, c=colours, zorder=3)
+    ax.scatter(values, heights, s=14, c=colours, zorder=3, clip_on=False)
     ax.hlines(heights, values - margin, values + margin, colors=colours, lw=4, alpha=0.35)
     if measure.reference is not None:
         base = measure.reference
         ax.vlines(base, heights - 0.5, heights + 0.5, color=BLACK, lw=0.6)
     else:
         base = np.full(len(values), ax.get_xlim()[0] if ax.get_xscale() == "log" else 0)
-        ax.set_xlim(left=base.max(initial=0))
     ax.hlines(heights, base, values, colors=colours, lw=0.8)
+    ax.margins(x=0.08)
+    if measure.reference is None and len(base):
+        ax.set_xlim(left=base[0])
     if ax.get_xscale() == "linear":
         ax.xaxis.set_major_locator(MaxNLocator(3))
     else:

@@ -7,17 +7,27 @@ import numpy as np
 from slopewise.reporting.markup import counted, listing, literal
 from slopewise.reporting.page import Page
 from slopewise.reporting.study import summaries
-from slopewise.reporting.study.grid import Grid, spread
+from slopewise.reporting.study.grid import Grid, scattered
 from slopewise.reporting.study.heat_map import heat_map
 from slopewise.reporting.study.lollipop import MOST_ROWS, lollipop
 from slopewise.reporting.study.nested_loop import MOST_ESTIMATORS, nested_loop
-from slopewise.reporting.study.zip_plot import MOST_REPLICATIONS, choose_panels, zip_plot
+from slopewise.reporting.study.zip_plot import (
+    MOST_PANELS,
+    MOST_REPLICATIONS,
+    choose_panels,
+    zip_plot,
+)
 from slopewise.simulation.results import load_results
 
 _MOST_TABLE_ROWS = 200
+_TABLES = {
+    "estimates": ("Estimates of", ("bias", "empirical_se", "mse", "relative_efficiency")),
+    "bounds": ("Bounds on", ("bound_coverage", "bound_width", "bound_unbounded")),
+    "intervals": ("Confidence intervals for", ("coverage", "width", "unbounded")),
+}
 # In order of interest: a figure with a panel for each measure takes the first four that exist.
 _PANELS = (
-    "bias", "mse", "coverage", "bound_width", "width", "bound_coverage", "empirical_se",
+    "bias", "mse", "bound_width", "coverage", "width", "bound_coverage", "empirical_se",
     "relative_efficiency",
 )  # fmt: skip
 
@@ -44,7 +54,7 @@ class StudyReport:
         self._page.text(
             f"The study has {counted(len(self._grid.cells), 'cell')} of {runs} and "
             f"{counted(len(self._grid.estimators), 'estimator')}: {counted(self._fits, 'fit')} in "
-            "all. Every number on this page is in [summary.csv](summary.csv)."
+            "all. The measures behind this page are in [summary.csv](summary.csv)."
         )
         if self._failed == self._fits:
             self._page.notice("**Every fit failed.** The messages are under [Failures](#failures).")
@@ -78,15 +88,24 @@ class StudyReport:
         if len(self._grid.cells) > 1:
             caption = "The slope across the grid: each estimator's median cell and its worst."
             self._page.table(summaries.overview_table(self._grid), "overview", caption)
-        kept = self._results.summary.query("measure == 'mean'")["target"].unique().tolist()
-        subjects = {"slope": ["slope"], "intercept": ["intercept"], "details": kept}
-        for stem, targets in subjects.items():
-            if not self._results.summary["target"].isin(targets).any():
-                continue
-            shown, data = summaries.measures_table(self._grid, targets, _MOST_TABLE_ROWS)
-            caption = "Means of the kept details" if stem == "details" else f"The {stem}"
-            caption += ", with Monte Carlo standard errors in parentheses."
-            self._page.table(shown, stem, caption, data=data, grouped=bool(self._grid.factors))
+
+    def tables(self) -> None:
+        summary = self._results.summary
+        parts = {
+            f"{target}_{stem}": (
+                f"{title} the {target}",
+                summary["target"].eq(target) & summary["measure"].isin(measures),
+            )
+            for target in ("slope", "intercept")
+            for stem, (title, measures) in _TABLES.items()
+        }
+        parts["details"] = "Means of the kept details", summary["measure"].eq("mean")
+        parts = {stem: part for stem, part in parts.items() if summary["value"][part[1]].count()}
+        if parts:
+            self._page.text("## Tables\n\nMonte Carlo standard errors are in parentheses.")
+        for stem, (title, rows) in parts.items():
+            shown, data = summaries.measures_table(self._grid, summary[rows], _MOST_TABLE_ROWS)
+            self._page.table(shown, stem, f"{title}.", data=data, grouped=bool(self._grid.factors))
 
     def lollipop(self) -> None:
         if not self._panels:
@@ -95,12 +114,12 @@ class StudyReport:
         filled = np.flatnonzero(
             np.isfinite([each.values for each in self._panels]).any(axis=(0, 2))
         )
-        cells = filled[spread(len(filled), max(1, MOST_ROWS // (len(self._grid.estimators) + 1)))]
+        cells = filled[
+            scattered(len(filled), max(1, MOST_ROWS // (len(self._grid.estimators) + 1)))
+        ]
         caption = "Lollipop plot of the slope. Shaded bars are 95% Monte Carlo intervals."
         if len(cells) < count:
-            caption += (
-                f" It shows {len(cells)} of the {count:,} cells, spread evenly over the grid."
-            )
+            caption += f" It shows {len(cells)} of the {count:,} cells, scattered over the grid."
         self._page.text("## Lollipop plot")
         self._page.figure(lollipop(self._grid, self._panels, cells), "lollipop", caption)
 
@@ -108,9 +127,9 @@ class StudyReport:
         if len(self._grid.cells) < 2 or not self._panels:
             return
         self._page.text("## Heat maps")
-        precision = "relative_efficiency" if len(self._grid.estimators) > 1 else "mse"
+        precision = "relative_efficiency" if self._grid.compares else "mse"
         for measure in self._grid.measures("bias", precision, "coverage", "bound_width"):
-            caption = f"{measure.title}, for the slope in every cell."
+            caption = f"{measure.title} for the slope, in every cell."
             if measure.name == "coverage":
                 caption += " White is the nominal level, and red falls short of it."
             if np.isnan(measure.values[:, np.isfinite(measure.values).any(axis=0)]).any():
@@ -141,6 +160,9 @@ class StudyReport:
             if self._replications.max() > MOST_REPLICATIONS:
                 caption += f" The first {MOST_REPLICATIONS:,} replications are drawn."
             if len(panels) < np.isfinite(coverage.values).sum():
-                caption += " Each estimator is shown in the cell where it covers least."
+                caption += (
+                    f" Up to {MOST_PANELS} estimators are shown, each in the cell where it covers "
+                    "least."
+                )
             self._page.text("## Zip plot")
             self._page.figure(zip_plot(self._grid, coverage, panels), "zip", caption)

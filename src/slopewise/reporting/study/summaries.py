@@ -1,7 +1,6 @@
 """The tables of a study's report."""
 
-import json
-from collections.abc import Iterator
+import functools
 from typing import Any
 
 import numpy as np
@@ -14,14 +13,16 @@ _MOST_LEVELS = 12
 
 
 def settings_table(grid: Grid) -> pd.DataFrame:
-    """The factors with their levels, then the settings that all cells share."""
+    """The factors with their levels, then whatever stays the same from cell to cell."""
+    settings = [dict(grid.results.settings(cell)) for cell in range(len(grid.cells))]
+    estimators = [each.pop("estimators") for each in settings]
+    fixed = functools.reduce(_common, (each.pop("design") | each for each in settings))
     rows = [("Varied", name, shortened(grid.levels(name)[1])) for name in grid.factors]
-    shared = dict(_flat_settings(grid, 0))
-    for cell in range(1, len(grid.cells)):
-        own = dict(_flat_settings(grid, cell))
-        shared = {name: value for name, value in shared.items() if own.get(name) == value}
-    rows += [("Fixed", name, value) for name, value in shared.items()]
     rows.append(("Fixed", "seed", str(grid.results.seed)))
+    rows += [("Fixed", name, text) for name, value in fixed.items() if (text := _in_words(value))]
+    for label in grid.estimators:
+        shared = functools.reduce(_common, (each[label] for each in estimators if label in each))
+        rows.append(("Estimators", label, _in_words(shared).removeprefix("kind: fit, ")))
     return pd.DataFrame(rows, columns=["", "Setting", "Values"])
 
 
@@ -31,24 +32,21 @@ def shortened(levels: list[str], most: int = _MOST_LEVELS) -> str:
     return f"{', '.join(levels[: most - 2])}, …, {levels[-1]} ({len(levels):,} levels)"
 
 
-def _flat_settings(grid: Grid, cell: int) -> Iterator[tuple[str, str]]:
-    settings = dict(grid.results.settings(cell))
-    estimators = settings.pop("estimators")
-    for name, value in (settings.pop("design") | settings).items():
-        if value not in (None, {}, []):
-            yield name, _in_words(value)
-    for label, value in estimators.items():
-        yield f"estimator {label}", _in_words(value)
+def _common(first: Any, second: Any) -> Any:
+    if isinstance(first, dict) and isinstance(second, dict):
+        return {key: _common(item, second.get(key)) for key, item in first.items()}
+    return first if first == second else None
 
 
 def _in_words(value: Any, nested: bool = False) -> str:
     if isinstance(value, dict):
-        kept = {key: item for key, item in value.items() if item not in (None, {}, [])}
-        text = ", ".join(f"{key}: {_in_words(item, True)}" for key, item in kept.items())
-        return f"{{{text}}}" if nested else text
-    if isinstance(value, list):
-        return f"[{', '.join(_in_words(item, True) for item in value)}]"
-    return json.dumps(value) if isinstance(value, bool) else level_text(value)
+        words = {key: _in_words(item, nested=True) for key, item in value.items()}
+        text = ", ".join(f"{key}: {item}" for key, item in words.items() if item)
+    elif isinstance(value, list | tuple):
+        text = ", ".join(_in_words(item, nested=True) for item in value)
+    else:
+        return "" if value is None else level_text(value)
+    return f"({text})" if nested and text else text
 
 
 def failures_table(grid: Grid) -> pd.DataFrame:
@@ -78,11 +76,9 @@ def overview_table(grid: Grid) -> pd.DataFrame:
 
 
 def measures_table(
-    grid: Grid, targets: list[str], most_rows: int
+    grid: Grid, rows: pd.DataFrame, most_rows: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A row for each cell and estimator: the first rows as text, and all of them as numbers."""
-    summary = grid.results.summary
-    rows = summary[summary["target"].isin(targets)]
+    """Rows of the summary, by cell and estimator: the first as text, and all as numbers."""
     # A kept detail has one measure, its mean, and goes by its own name.
     rows = rows.assign(
         name=rows["measure"].where(rows["measure"] != "mean", rows["target"]),
@@ -91,7 +87,7 @@ def measures_table(
     wide = rows.pivot(index=["cell", "place"], columns="name", values=["value", "mcse"])
     names = [
         name
-        for name in [*MEASURES, *targets]
+        for name in [*MEASURES, *rows.query("measure == 'mean'")["name"].unique()]
         if name in wide["value"] and _informative(grid, name, wide["value"][name])
     ]
     cells, places = (wide.index.get_level_values(level).to_numpy(int) for level in (0, 1))
@@ -115,9 +111,9 @@ def measures_table(
 
 
 def _informative(grid: Grid, name: str, values: pd.Series) -> bool:
-    if name.endswith("unbounded") and name in MEASURES:
+    if name in {"unbounded", "bound_unbounded"}:
         return bool((values > 0).any())
-    return name != "relative_efficiency" or len(grid.estimators) > 1
+    return name != "relative_efficiency" or grid.compares
 
 
 def _with_error(name: str, value: float, error: float) -> str:
