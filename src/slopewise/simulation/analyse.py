@@ -1,5 +1,6 @@
 """Fit a cell's estimators to a batch of its replications."""
 
+import contextlib
 import inspect
 import json
 import numbers
@@ -44,8 +45,10 @@ class Batch:
 
     def analyse(self, estimator: Mapping[str, Any]) -> Outcome:
         """One estimator's results."""
-        run = {"fit": self._fit, "bounds": self._bounds, "user": self._user}[estimator["kind"]]
-        return run(estimator)
+        if estimator["kind"] == "user":
+            with contextlib.chdir(self.source.code_folder):
+                return self._user(estimator)
+        return self._fit(estimator) if estimator["kind"] == "fit" else self._bounds(estimator)
 
     def options(self, estimator: Mapping[str, Any]) -> dict[str, Any]:
         """The estimator's options, with each `$name` replaced by its number or column."""
@@ -124,7 +127,7 @@ class Batch:
 
     def _read(self, result: Any, estimator: Mapping[str, Any]) -> dict[str, float]:
         """The numbers in what a user's function returned."""
-        if isinstance(result, numbers.Real | np.ndarray) and np.size(result) == 1:
+        if isinstance(result, numbers.Real | np.ndarray) and np.asarray(result).size == 1:
             result = {"slope": np.asarray(result).item()}
         wanted = [*COEFFICIENTS, *estimator["keep"]]
         wanted += INTERVAL_COLUMNS if estimator["conf_int"] is not None else []

@@ -46,7 +46,7 @@ def check_folder(folder: Path, kind: str) -> None:
 
 
 def check_same_study(folder: Path, plan: Plan) -> None:
-    """Refuse to replace another study: one from a file of another name, with no design in common."""
+    """Refuse to replace another study: from a file of another name, with no design in common."""
     if (folder / PLAN_FILE).exists() and (old := read_plan(folder)).name != plan.name:
         designs = {digest(cell.design) for cell in old.cells}
         if not any(digest(cell.design) in designs for cell in plan.cells):
@@ -85,7 +85,10 @@ def adopt(folder: Path, plan: Plan, also_derived: Iterable[Path] = ()) -> None:
 
 
 def prune(folder: Path, plan: Plan) -> None:
-    """Remove the per-replication files that the plan does not use, and drafts of killed jobs."""
+    """Remove the per-replication files that the plan does not use, drafts, and empty logs."""
+    for log in folder.glob("logs/simulate_*.log"):
+        if not log.stat().st_size:
+            log.unlink()
     current = {folder / file for file in plan.files()}
     for cell_folder in folder.glob("replications/*/"):
         for path in cell_folder.glob("*"):

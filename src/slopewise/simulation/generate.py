@@ -4,6 +4,7 @@ A block's seed derives from the study's seed, the cell's design and the block's 
 from the design alone. So no replication depends on the jobs, the estimators or the other cells.
 """
 
+import contextlib
 import inspect
 import random
 from collections.abc import Iterator, Mapping
@@ -59,7 +60,8 @@ class Source:
         rng, size = self._rng(_BLOCK, block), (self._rows, self.design["n"])
         wanted = slice(first, first + stop - start)
         if "generator" in self.design:
-            columns = self._generated(start, stop)
+            with contextlib.chdir(self.code_folder):
+                columns = self._generated(start, stop)
         else:
             names = [name for name in _DRAWN if name in self.design]
             columns = self._on_line({k: draw(self.design[k], rng, size)[wanted] for k in names})

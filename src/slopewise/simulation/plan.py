@@ -38,7 +38,8 @@ class Cell:
     """One point of the grid.
 
     `key` hashes all that decides a replication's results, the code included. It names the cell's
-    folder, so a file found there is current. `ranges` are the replications of each file.
+    folder, so a file found there is current. `kernels` is the same for cells that run the same
+    compiled code. `ranges` are the replications of each file.
     """
 
     labels: dict[str, Any]
@@ -50,6 +51,7 @@ class Cell:
     replications: int
     chunk: int
     key: str = ""
+    kernels: str = ""
     ranges: list[list[int]] = field(default_factory=list)
 
     def file(self, start: int, stop: int) -> str:

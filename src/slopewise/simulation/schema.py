@@ -56,7 +56,7 @@ class Section(BaseModel):
 class OpenSection(Section):
     """A mapping whose further keys are passed on to a function."""
 
-    __pydantic_extra__: dict[str, JsonValue]
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
 
 
 class Distribution(OpenSection):

@@ -148,8 +148,9 @@ def _distribution(given: schema.Distribution, place: Place) -> dict[str, Any]:
     if sd is None and math.isfinite(variance):
         sd = scale * math.sqrt(variance)
     # The seed derives from these, so it must not hang on the last digits of SciPy's moments.
-    loc, scale, sd = (value and float(f"{value:.12g}") for value in (loc, scale, sd))
-    return {"dist": given.dist, "shapes": shapes, "loc": loc, "scale": scale, "sd": sd}
+    numbers = {"loc": loc, "scale": scale, "sd": sd}
+    rounded = {key: value and float(f"{value:.12g}") for key, value in numbers.items()}
+    return {"dist": given.dist, "shapes": shapes, **rounded}
 
 
 @functools.cache

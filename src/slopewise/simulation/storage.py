@@ -5,7 +5,7 @@ their buffers, because pyarrow's converters import pandas, which takes longer th
 """
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -43,8 +43,10 @@ def row_group(
     return pa.Table.from_arrays(list(columns.values()), list(columns))
 
 
-def write_groups(groups: Iterator[pa.Table], path: Path) -> None:
-    """Write each table as one row group."""
+def write_groups(
+    groups: Iterator[pa.Table], path: Path, check: Callable[[], None] | None = None
+) -> None:
+    """Write each table as one row group. If `check` then raises, no file appears."""
     with replacing(path) as draft, contextlib.ExitStack() as stack:
         writer = None
         for table in groups:
@@ -59,6 +61,8 @@ def write_groups(groups: Iterator[pa.Table], path: Path) -> None:
                 )
             )
             writer.write_table(table, row_group_size=table.num_rows)
+        if check:
+            check()
 
 
 def read_groups(path: Path, columns: list[str] | None = None) -> Iterator[pa.Table]:

@@ -40,18 +40,20 @@ def plan_study(
     out: Path | None = None,
     *,
     replications: int | None = None,
+    environment: str = "",
     rehearsed: bool = False,
 ) -> Plan:
     """The plan of a study file, or of its content. A mistake raises `StudyError`.
 
     out: a result folder whose finished files the plan should keep.
     replications: a cap for every cell.
+    environment: what identifies the jobs' software, if it is not this process's.
     rehearsed: also fit one sample with each estimator, which finds bad values of options.
     """
     path = None if isinstance(study, Mapping) else Path(study)
     content = read_study_file(path) if path else dict(study)  # type: ignore[arg-type]
     try:
-        plan, points = _plan(content, path, replications)
+        plan, points = _plan(content, path, replications, environment)
         if rehearsed:
             _rehearse(plan, points)
     except StudyError as error:
@@ -60,7 +62,9 @@ def plan_study(
     return plan
 
 
-def _plan(content: Any, path: Path | None, cap: int | None) -> tuple[Plan, list[Point]]:
+def _plan(
+    content: Any, path: Path | None, cap: int | None, environment: str
+) -> tuple[Plan, list[Point]]:
     header = _header(content)
     folder = (path.parent if path else Path()).resolve()
     base = {key: value for key, value in content.items() if key in schema.Cell.model_fields}
@@ -88,7 +92,7 @@ def _plan(content: Any, path: Path | None, cap: int | None) -> tuple[Plan, list[
     plan = Plan(
         name, title, header.description, header.seed, notebook, factors, str(folder), {}, {}, cells
     )
-    _assign_keys(plan, extra)
+    _assign_keys(plan, extra, environment)
     return plan, points
 
 
@@ -146,9 +150,11 @@ def _existing(path: Path, key: str) -> Path:
     return path
 
 
-def _assign_keys(plan: Plan, extra: list[Path]) -> None:
+def _assign_keys(plan: Plan, extra: list[Path], environment: str) -> None:
     plan.hashes[LIBRARY] = library_digest()
-    code = {LIBRARY: [plan.hashes[LIBRARY], *map(version, ("numpy", "scipy", "numba"))]}
+    code = {
+        LIBRARY: [plan.hashes[LIBRARY], environment, *map(version, ("numpy", "scipy", "numba"))]
+    }
     for cell in plan.cells:
         used = list(cell.user_functions())
         for name in used:
@@ -159,6 +165,10 @@ def _assign_keys(plan: Plan, extra: list[Path]) -> None:
                 code[name] = [plan.hashes[name], digest(versions)]
         settings = [cell.seed, cell.design, list(cell.estimators.items()), cell.level]
         cell.key = digest([settings, [code[name] for name in (LIBRARY, *used)]])[:16]
+        methods = {
+            (e["kind"], e["method"], e["conf_int"] is None) for e in cell.estimators.values()
+        }
+        cell.kernels = digest([code[LIBRARY], sorted(methods)])[:16]
 
 
 def _rehearse(plan: Plan, points: list[Point]) -> None:

@@ -5,8 +5,6 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from ruamel.yaml import YAML, YAMLError
-
 # Keys and list positions, from the top of the file.
 Place: TypeAlias = tuple[Any, ...]
 
@@ -35,6 +33,8 @@ def unknown(what: str, name: object, known: Iterable[str]) -> str:
 
 def read_study_file(path: Path) -> Any:
     """The file's YAML as plain values."""
+    from ruamel.yaml import YAML, YAMLError  # jobs use this module only for its errors
+
     try:
         content = YAML(typ="safe").load(path.read_bytes())
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
@@ -75,6 +75,8 @@ def _syntax_problem(path: Path, error: Exception) -> str:
 
 def _line(path: Path, place: Place) -> str:
     """The line of the deepest part of `place` that the file holds."""
+    from ruamel.yaml import YAML
+
     node, line = YAML(typ="safe").compose(path.read_bytes()), ""
     for key in place:
         if node.id == "mapping":

@@ -1,6 +1,7 @@
 """Users' own functions, named as `module:function`, and the files that they depend on."""
 
 import ast
+import contextlib
 import functools
 import importlib
 import importlib.util
@@ -25,7 +26,8 @@ def load_function(reference: str, folder: Path) -> Callable[..., Any]:
     # Cached bytecode would hide an edit made within the same second.
     writes, sys.dont_write_bytecode = sys.dont_write_bytecode, True
     try:
-        module = importlib.import_module(module_name)
+        with contextlib.chdir(folder):
+            module = importlib.import_module(module_name)
     except (Exception, SystemExit) as error:
         if isinstance(error, ModuleNotFoundError) and error.name == module_name:
             raise ValueError(f"there is no {module_name}.py in {folder}") from None
@@ -58,7 +60,8 @@ def dependencies(reference: str) -> tuple[list[Path], dict[str, str]]:
 
     entry = reference.partition(":")[0].partition(".")[0]
     files: list[Path] = []
-    versions, seen, pending = {}, {"slopewise", *sys.stdlib_module_names}, [entry]
+    versions: dict[str, str] = {}
+    seen, pending = {"slopewise", *sys.stdlib_module_names}, [entry]
     seen.discard(entry)
     while pending:
         if (name := pending.pop()) in seen:
