@@ -73,3 +73,16 @@ def test_every_method_as_csv_and_as_a_plot(run, path):
 )
 def test_bad_options(run, path, options, message):
     assert message in run("bounds", path, *options.split()).error
+
+
+def test_a_slow_interval_waits_to_be_asked_for(run, write_columns):
+    x, noise = np.random.default_rng(0).normal(size=(2, 2001))
+    options = ["bounds", write_columns({"x": x, "y": x + noise}), "--y-precision", 0.1]
+    options += ["--method", "theil_sen", "--format", "json"]
+    record = run(*options).records["theil_sen"]
+    assert record["slope_ci_lower"] is None
+    assert "--bootstrap" in record["notes"][-1]
+    assert (
+        run(*options, "--bootstrap", 39).records["theil_sen"]["slope_ci_lower"]
+        < record["slope_lower"]
+    )

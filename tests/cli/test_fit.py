@@ -117,6 +117,7 @@ def test_dates_as_x(run, write):
     record = run("fit", path, "--method", "ols", "--format", "json").records["ols"]
     assert (record["slope"], record["intercept"]) == pytest.approx((0.2, 1))
     assert "per day" in record["notes"][0]
+    assert "y is a date" in run("fit", path, "--y", "day", "--method", "ols").out
 
 
 def test_column_names_stay_text(run, write):
@@ -185,3 +186,10 @@ def test_a_failed_plot_leaves_the_old_one(run, path, write, monkeypatch):
     assert "a.png: No space" in run("fit", path, "--method", "ols", "--plot", "a.png").error
     assert old.read_text() == "old"
     assert sorted(each.name for each in Path().iterdir()) == ["a.png", "data.csv"]
+
+
+def test_the_file_may_follow_the_methods(run, path):
+    assert list(run("fit", "--format", "json", "--method", "ols", "mm", path).records) == [
+        "ols",
+        "mm",
+    ]

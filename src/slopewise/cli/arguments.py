@@ -2,11 +2,13 @@
 
 import argparse
 import difflib
+import functools
 import math
 import re
 from collections.abc import Callable, Collection
 from typing import TYPE_CHECKING, Any
 
+from slopewise.estimators.registry import ESTIMATORS
 from slopewise.reading.options import Axis, FileOptions
 
 if TYPE_CHECKING:
@@ -34,9 +36,11 @@ def checked(
 
 def add_columns(parser: argparse.ArgumentParser, *, intervals: bool) -> None:
     """The file, and where x and y are in it."""
+    parser.usage = "%(prog)s FILE [options]"
     parser.add_argument(
-        "file", metavar="FILE", help="CSV, TSV, xlsx or parquet; - reads standard input"
+        "file", metavar="FILE", nargs="?", help="CSV, TSV, xlsx or parquet; - reads standard input"
     )
+    parser.set_defaults(complete=functools.partial(_find_file, parser))
     group = parser.add_argument_group(
         "columns", "COL is a name, or a position such as @2. A file of two columns needs neither."
     )
@@ -66,6 +70,14 @@ def add_columns(parser: argparse.ArgumentParser, *, intervals: bool) -> None:
             choices=("open", "missing"),
             help="what an empty lower or upper cell means, where the other has a value",
         )
+
+
+def _find_file(parser: argparse.ArgumentParser, args: argparse.Namespace) -> None:
+    """In `--method ols data.csv`, the list of methods has swallowed the file."""
+    if args.file is None and len(args.method or ()) > 1 and args.method[-1] not in ESTIMATORS:
+        args.file = args.method.pop()
+    if args.file is None:
+        parser.error("name a FILE, or - for standard input")
 
 
 def add_method(group: argparse._ActionsContainer) -> None:

@@ -10,6 +10,7 @@ import gc
 import importlib
 import io
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -72,6 +73,8 @@ def _tune_process() -> None:
     # Collecting garbage among numba's many objects, on import and on exit, is a third of a fit.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    if sys.argv[1:2] == ["report"]:  # so that a killed run still removes its draft
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Our kernels use one thread; idle BLAS threads only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
@@ -97,9 +100,12 @@ def _run(argv: list[str]) -> int:
     parser = commands.choices[name]
     command.configure(parser)
     if name not in _WORKFLOW_COMMANDS:
-        return command.run(parser.parse_args(options))
-    args, unknown = parser.parse_known_args(options)
-    args.snakemake_args = unknown
+        args = parser.parse_args(options)
+    else:
+        args, unknown = parser.parse_known_args(options)
+        args.snakemake_args = unknown
+    if "complete" in args:  # what argparse alone cannot settle
+        args.complete(args)
     return command.run(args)
 
 

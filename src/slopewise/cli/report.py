@@ -19,6 +19,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--out", metavar="DIR", type=Path, required=True, help="the folder for report.html"
     )
     arguments.add_columns(parser, intervals=True)
+    parser.usage = "%(prog)s FILE --out DIR [options]"
     arguments.add_method(parser.add_argument_group("methods", "As for fit, or for bounds."))
     fit.add_error_options(parser)
     arguments.add_file_options(parser)

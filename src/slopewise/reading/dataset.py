@@ -8,6 +8,7 @@ import numpy as np
 
 from slopewise.arrays import Floats, Ints
 from slopewise.errors import DataError
+from slopewise.estimators.columns import DATE, NUMBER
 from slopewise.reading.notation import readings
 from slopewise.reading.numbers import read_numbers
 from slopewise.reading.options import Axis, FileOptions
@@ -70,6 +71,9 @@ def read_dataset(
         cause = f"column {empty[0]} has no values" if empty else "every row has a missing value"
         raise DataError(f"{table.label}: {cause}")
     notes = table.notes
+    if both[1].kind != NUMBER:  # the fits themselves say this of x
+        origin = " from 1970-01-01" if both[1].kind == DATE else ""
+        notes = [*notes, f"y is a {both[1].kind}, counted in days{origin}."]
     if len(dropped):
         count = f"{len(dropped):,} rows" if len(dropped) > 1 else "1 row"
         notes = [*notes, f"Left out {count} with a missing value: {row_list(dropped)}."]

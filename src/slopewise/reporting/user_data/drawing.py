@@ -111,6 +111,6 @@ def draw_points(ax: Axes, x: Floats, y: Floats, **style: Any) -> None:
     """A scatter whose marks shrink as they grow in number."""
     shown = visible_points(x, y)
     size = 3.4 if len(x) <= 200 else 2.2 if len(x) <= _MANY_POINTS else 1.2
-    dots: dict[str, Any] = {"ls": "", "marker": "o", "ms": size, "mew": 0}
+    dots: dict[str, Any] = {"ls": "", "marker": "o", "ms": size, "mew": 0, "zorder": 1.5}
     dots |= {"color": "0.35", "alpha": 0.65, "rasterized": len(x) > 1000}
     ax.plot(x[shown], y[shown], **dots | style)

@@ -25,8 +25,8 @@ def show_bounds(page: Page, comparison: BoundsComparison) -> None:
     caption = f"The bounds, with {level} confidence intervals for the coefficients."
     show_results(page, records, bounds_table(records), "bounds", caption)
     caption = (
-        f"The bounds on the slope and their {level} intervals. An arrow marks an infinite end, and "
-        "a cross the slope that the method gives for the midpoints, if every interval has one."
+        f"The bounds on the slope (thick) and their {level} intervals (thin). An arrow marks an "
+        "infinite end, and a cross the slope of the midpoints, if every interval has one."
     )
     page.figure(slope_ranges_figure(comparison), "slopes", caption)
 

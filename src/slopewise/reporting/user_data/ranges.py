@@ -17,6 +17,10 @@ from slopewise.reading.dataset import Dataset
 from slopewise.reporting.user_data.results import attempt_each, data_fields
 
 _COEFFICIENTS = ("slope", "intercept")
+# Up to these sizes a confidence interval takes seconds at most. That of ols needs no resampling.
+_QUICK_ROWS = {"ols": np.inf, "theil_sen": 2000, "paired_hodges_lehmann": 2000}
+_QUICK_PAIRED_ROWS = 20_000
+_SLOW_BOOTSTRAP = "With so many rows the confidence interval is slow; --bootstrap computes it."
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,7 @@ class BoundsSettings:
 
     @property
     def interval_options(self) -> dict[str, Any]:
-        """The arguments for `Bounds.conf_int` and `Region.confidence_region`."""
+        """The arguments for `Bounds.conf_int`."""
         options = {"level": self.level, "resamples": self.resamples, "seed": self.seed}
         return {name: value for name, value in options.items() if value is not None}
 
@@ -42,6 +46,7 @@ class Range:
     data: Dataset
     bounds: Bounds
     intervals: ConfidenceIntervals | None
+    interval_notes: tuple[str, ...] = ()
 
     @cached_property
     def region(self) -> Region:
@@ -89,7 +94,7 @@ class BoundsComparison:
             "level": self.settings.level,
             "interval": getattr(intervals, "method", None),
             "description": METHODS[method].summary,
-            "notes": [*getattr(b, "notes", ()), *getattr(intervals, "notes", ())],
+            "notes": [*found.bounds.notes, *found.interval_notes] if found else [],
             "error": self.failures.get(method),
         }
 
@@ -99,9 +104,12 @@ def compare_bounds(data: Dataset, settings: BoundsSettings) -> BoundsComparison:
 
     def bound(method: str) -> Range:
         found = bounds(**_arguments(data), method=method)
-        # A search gives no bounds, so there is nothing to put a margin on.
-        intervals = None if found.kind == "inner" else found.conf_int(**settings.interval_options)
-        return Range(data, found, intervals)
+        if found.kind == "inner":  # a search gives no bounds to put a margin on
+            return Range(data, found, None)
+        if not settings.resamples and len(data.rows) > _QUICK_ROWS.get(method, _QUICK_PAIRED_ROWS):
+            return Range(data, found, None, (_SLOW_BOOTSTRAP,))
+        intervals = found.conf_int(**settings.interval_options)
+        return Range(data, found, intervals, intervals.notes)
 
     return BoundsComparison(data, settings, *attempt_each(data, settings.methods, bound))
 

@@ -20,7 +20,7 @@ from slopewise.reporting.user_data.folder import DATA_FILE, NAME
 def write_report(template: str, data: Dataset, settings: Mapping[str, Any], folder: Path) -> Path:
     """Execute the notebook `template` in `folder`, and return the path of its page."""
     if sys.stderr.isatty():
-        print("Running the report's notebook…", file=sys.stderr)
+        print("Running the notebook; a first run also compiles for this machine.", file=sys.stderr)
     from slopewise.reporting.notebook import execute
 
     save_data(data, folder / DATA_FILE)

@@ -1,5 +1,7 @@
 """How the slope depends on the assumed ratio of error variances."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
@@ -11,6 +13,7 @@ from slopewise.estimators.observations import observe
 from slopewise.reporting.markup import number
 from slopewise.reporting.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_figure
 from slopewise.reporting.user_data.fits import Comparison
+from slopewise.reporting.user_data.results import digits_for
 
 _STEPS = 81
 # Decades on either side of var(y) / var(x). Beyond them the slope has all but reached its limits.
@@ -42,6 +45,7 @@ def slope_by_ratio(comparison: Comparison) -> pd.DataFrame:
 def ratio_figure(comparison: Comparison, curve: pd.DataFrame) -> Figure:
     """The curve between its two limits, with the methods that lie on it."""
     figure, ax = new_figure(height=3.8)
+    shown = partial(number, spec=digits_for(comparison.records(), "slope"))
     inner = curve.iloc[1:-1]
     limits = curve.slope.iloc[[0, -1]].to_numpy()
     # The band of a weak relation can be vast, and must not flatten the curve.
@@ -53,7 +57,7 @@ def ratio_figure(comparison: Comparison, curve: pd.DataFrame) -> Figure:
     ax.plot(inner.ratio, inner.slope, color=BLUE, lw=1.8, label="deming")
     ax.set_ylim(*np.clip(ax.get_ylim(), bottom, top))
     for limit, name, dashes in zip(limits, ("ols_inverse", "ols"), ("--", ":"), strict=True):
-        ax.axhline(limit, color=BLACK, lw=0.8, ls=dashes, label=f"{name}: {number(limit)}")
+        ax.axhline(limit, color=BLACK, lw=0.8, ls=dashes, label=f"{name}: {shown(limit)}")
 
     marks = [
         ("geometric_mean", _ratio_of_spreads(comparison), "s", GREEN),
@@ -64,10 +68,10 @@ def ratio_figure(comparison: Comparison, curve: pd.DataFrame) -> Figure:
     for name, ratio, marker, colour in marks:
         if ratio is not None and inner.ratio.min() <= ratio <= inner.ratio.max():
             slope = deming(data.x.lower, data.y.lower, ratio=ratio).slope
-            ax.plot(ratio, slope, marker, color=colour, ms=6, label=f"{name}: {number(slope)}")
+            ax.plot(ratio, slope, marker, color=colour, ms=6, label=f"{name}: {shown(slope)}")
     if line := comparison.lines.get("adaptive_deming"):
         colour, caveat = (PURPLE, "") if line.fit.identified else (GREY, "\n(not identified)")
-        name = f"adaptive_deming: {number(line.fit.slope)}{caveat}"
+        name = f"adaptive_deming: {shown(line.fit.slope)}{caveat}"
         ax.axhline(line.fit.slope, color=colour, lw=1, ls="-.", label=name)
     ax.set(xscale="log", xlim=(inner.ratio.min(), inner.ratio.max()), ylabel="slope")
     ax.set_xlabel("assumed ratio, var(y error) / var(x error)")
