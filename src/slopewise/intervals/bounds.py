@@ -13,7 +13,7 @@ from slopewise.estimators.confidence import ConfidenceIntervals
 from slopewise.estimators.random_stream import DEFAULT_SEED
 from slopewise.estimators.status import Status
 from slopewise.interval import Interval
-from slopewise.intervals.boxes import EXTREMES, Witness, finite_span
+from slopewise.intervals.boxes import EPSILON, EXTREMES, Witness, finite_span
 from slopewise.intervals.data import IntervalData, read_intervals
 from slopewise.intervals.explanations import unbounded_notes
 from slopewise.intervals.methods import check_method
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _DIRECTIONS = list(EXTREMES.values())
-# A gap is closed when under this share of the range, or lost in the rounding of the bound itself.
+# A gap is closed under this share of the range, and is rounding under that of the data's own size.
 _CLOSED, _ROUNDING = 1e-9, 1e-12
 
 
@@ -70,11 +70,11 @@ class Bounds:
         self.data = data
         self._solvers = [solver_for(method, boxes) for _, boxes in data.groups]
         self._support = self._gather(each.support(_DIRECTIONS) for each in self._solvers)
-        self._failed = np.isnan(self._support).any(axis=1)
+        self._failed = np.asarray(np.isnan(self._support).any(axis=1))
         status = np.where(self._failed & (data.status == Status.OK), Status.TIED_X, data.status)
         if not data.shape and self._failed[0]:
             raise DataError(f"{method}: no data inside the intervals were found to admit a fit")
-        self.status = self._shaped(status) if data.shape else Status.OK
+        self.status: PerSample = self._shaped(status) if data.shape else Status.OK
         self.slope, self.intercept = self._ranges(self._support)
         self.n = self._shaped(data.n)
         self.n_dropped = self._shaped(data.length - data.n)
@@ -120,7 +120,7 @@ class Bounds:
 
         notes = [note for solver in self._solvers for note in solver.cautions()]
         if self.data.shape:
-            notes += batch_notes(self.status, np.isinf(self._support).any(axis=1))
+            notes += batch_notes(self.status, np.asarray(np.isinf(self._support).any(axis=1)))
         elif np.isinf(self._support).any():
             notes = [
                 *unbounded_notes(self._solvers[0]),
@@ -143,7 +143,7 @@ class Bounds:
             for solver, (places, _) in zip(self._solvers, self.data.groups, strict=True)
         )
         limits[self._failed] = np.nan
-        notes = ()
+        notes: tuple[str, ...] = ()
         if (np.isinf(limits) & np.isfinite(self._support)).any():
             notes = ("Some finite bounds rest on too few rows to have a finite confidence limit.",)
         errors = "jackknife" if self.method == "ols" else "bootstrap"
@@ -199,16 +199,20 @@ class Bounds:
         if self.method == "mm":
             precise = all(solver.boxes.precise for solver in self._solvers) & ~self._failed
             return np.where(precise, 0.0, np.nan), precise
+        if all(solver.always_sharp for solver in self._solvers):
+            return np.where(self._failed, np.nan, 0.0), ~self._failed
         bound, reached = self._support, self._reached
         with np.errstate(all="ignore"):
-            missed = np.where(reached == bound, 0, np.maximum(bound - reached, 0))
+            units = self._gather(map(_natural_units, self._solvers))
+            rounding = 16 * EPSILON * np.abs(reached) + _ROUNDING * units
+            missed = np.where(
+                (reached == bound) | (bound - reached <= rounding), 0, bound - reached
+            )
             widths = (bound[:, ::2] + bound[:, 1::2]).repeat(2, axis=1)
-            if np.isinf(widths).any():  # a one-sided range has no width of its own
-                units = self._gather(map(_natural_units, self._solvers))
-                widths = np.where(np.isinf(widths), np.maximum(units, np.abs(reached)), widths)
-            gaps = np.where(missed == 0, 0, np.minimum(missed / np.abs(widths), 1))
-            closed = (gaps <= _CLOSED) | (missed <= _ROUNDING * np.abs(reached))
-        return gaps.max(axis=1), closed.all(axis=1) & ~self._failed
+            # A one-sided range has no width of its own.
+            widths = np.where(np.isinf(widths), np.maximum(units, np.abs(reached)), widths)
+            gaps = np.where(missed == 0, 0, np.minimum(missed / np.abs(widths), 1)).max(axis=1)
+        return gaps, gaps <= _CLOSED
 
     def _gather(self, parts: Iterable[Floats]) -> Floats:
         """Four values for each sample of the batch, from those of each group."""

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 _COEFFICIENTS = ("slope", "intercept")
 _REGION_MEANINGS = {
     "exact": "Exact: these are the lines that data inside the intervals can give, and no others.",
-    "outer": "Outer: it holds every line that data inside the intervals can give, and may hold more.",
+    "outer": "Outer: it holds every line that data inside the intervals can give, and others.",
     "inner": "Inner approximation: the hull of the lines that a search found. Other data inside "
     "the intervals may give lines outside it.",
     "estimated": "Estimated: the convex set nearest to the sharp bounds in each direction. Its "
@@ -84,10 +84,9 @@ def bounds_summary(bounds: "Bounds") -> Summary:
         return Summary(title, rows, bounds.notes)
     for row, cell in zip(rows, ["attained", *map(_span, bounds.attained)], strict=True):
         row.append(cell)
-    remark = (
-        "No data inside the intervals go beyond the bounds, and the witnesses reach the attained "
-        f"values. The largest gap between the two is {100 * bounds.gap:.2g}% of the range."
-    )
+    remark = "Each true extreme lies between its bound and the value that a witness attains."
+    if bounds.gap < 1:
+        remark += f" The largest gap is {100 * bounds.gap:.3g}% of the range."
     return Summary(title, rows, [remark, *bounds.notes])
 
 

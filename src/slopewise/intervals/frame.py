@@ -9,7 +9,7 @@ from slopewise.intervals.boxes import Boxes, Direction, finite_range, finite_spa
 
 
 class Frame(NamedTuple):
-    """The line's height at `x_centre` less `y_centre`, and its rise over `x_scale`, in `y_scale`s."""
+    """The height at `x_centre` less `y_centre`, and the rise over `x_scale`, in `y_scale`s."""
 
     x_centre: float
     x_scale: float

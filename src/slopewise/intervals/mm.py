@@ -8,7 +8,8 @@ from slopewise.arrays import Floats
 from slopewise.estimators.mm import mm
 from slopewise.intervals import solver
 from slopewise.intervals.boxes import Boxes, Direction, Witness
-from slopewise.intervals.search import Search
+from slopewise.intervals.ols_unbounded import shared_x, shared_x_cause
+from slopewise.intervals.search import OPEN_END_SPANS, Search
 from slopewise.progress import progress
 
 # The share of a coefficient's effort that each of a region's many directions gets.
@@ -36,6 +37,8 @@ class Solver(solver.Solver):
                 for column, direction in enumerate(directions):
                     if witness := self.witness(row, direction):
                         values[row, column] = witness.value
+                if self.runs_off(row, np.array([each.slope for each in self._found[row]])):
+                    values[row], self._found[row] = np.inf, []
         return values
 
     def witness(self, row: int, direction: Direction) -> Witness | None:
@@ -44,6 +47,14 @@ class Solver(solver.Solver):
             for each in self._found[row]
         ]
         return max(found, key=lambda each: each.value, default=None)
+
+    def runs_off(self, row: int, slopes: Floats) -> bool:
+        """Whether a sloping fit can be squeezed, either way round, into x that all rows allow."""
+        shared = shared_x(self.boxes.take(row))
+        return bool(shared and shared[0] < shared[1] and slopes.any())
+
+    def causes(self, directions: Sequence[Direction]) -> list[str]:
+        return [shared_x_cause(self.boxes.take(0))]
 
     def attained_fits(self, directions: Sequence[Direction], chief: Sequence[Direction]) -> Floats:
         """Rows of (intercept, slope) met in searching the first sample; `chief` get full effort."""
@@ -55,7 +66,8 @@ class Solver(solver.Solver):
                     search.maximise(direction)
                     advance(1)
                 fits += search.fits
-        return np.concatenate(fits)
+        met = np.concatenate(fits)
+        return met[np.isfinite(met).all(axis=1)]
 
     def cautions(self) -> list[str]:
         if self.boxes.precise:
@@ -65,5 +77,7 @@ class Solver(solver.Solver):
             "attain them, but other data may go further."
         ]
         if np.isinf(self.boxes).any():
-            cautions.append("The search follows an open end only to ten times the data's range.")
+            cautions.append(
+                f"It follows an open end only to {OPEN_END_SPANS} times the data's range."
+            )
         return cautions

@@ -7,9 +7,16 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.intervals import solver
-from slopewise.intervals.boxes import Boxes, Direction, Witness, capped, witness_of
-from slopewise.intervals.ols_unbounded import shared_x, unbounded_by_shared_x, without_open_y
+from slopewise.intervals.boxes import EPSILON, Boxes, Direction, Witness, capped, witness_of
+from slopewise.intervals.ols_certificate import certified_extreme
+from slopewise.intervals.ols_unbounded import (
+    shared_x,
+    shared_x_cause,
+    unbounded_by_shared_x,
+    without_open_y,
+)
 from slopewise.intervals.ols_zonotope import design_of, extreme_y, zonotope_support
+from slopewise.intervals.pair_bounds import pair_maxima
 from slopewise.progress import progress
 
 
@@ -70,12 +77,7 @@ class Solver(solver.Solver):
         finite_y = [without_open_y(boxes, direction) for direction in directions]
         shared = shared_x(boxes)
         if shared and (shared[0] < shared[1] or any(finite_y)):
-            place = (
-                "{:.6g} to {:.6g}".format(*shared) if shared[0] < shared[1] else f"{shared[0]:.6g}"
-            )
-            causes.append(
-                f"All {boxes.n} x intervals contain {place}, so the points can line up vertically."
-            )
+            causes.append(shared_x_cause(boxes))
         if not all(finite_y):
             count = np.count_nonzero(np.isinf(boxes.y_lower) | np.isinf(boxes.y_upper))
             causes.append(
@@ -119,6 +121,16 @@ def _solve(boxes: Boxes, direction: Direction, tolerance: float) -> _Extreme:
         design = design_of(boxes.x_lower)
         bound = zonotope_support(design, *boxes[2:], [direction]).item()
         return _Extreme(bound, boxes.x_lower, extreme_y(design, *boxes[2:], direction))
-    from slopewise.intervals.ols_certificate import certified_extreme  # precise x needs no kernel
-
+    if boxes.n == 2 and np.isfinite(boxes).all():
+        return _of_a_pair(boxes, direction)
     return _Extreme(*certified_extreme(boxes, direction, tolerance))
+
+
+def _of_a_pair(boxes: Boxes, direction: Direction) -> _Extreme:
+    """The line passes through both points, so the maximum is at corners."""
+    found = np.empty((5, 1))
+    pair_maxima((*boxes,), np.array([0]), np.array([1]), *map(float, direction), found)
+    value, x, y = found[0, 0], found[1::2, 0], found[2::2, 0]
+    lever = abs(direction[1]) + abs(direction[0] * x[0])
+    size = abs(direction[0] * y[0]) + lever * abs((y[1] - y[0]) / (x[1] - x[0]))
+    return _Extreme(value + 4 * EPSILON * size, x, y)

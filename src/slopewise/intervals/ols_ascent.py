@@ -9,7 +9,7 @@ import numpy as np
 from slopewise.arrays import Floats
 from slopewise.jit import kernel
 
-_MOST_SWEEPS = 200
+_SWEEPS, _SWEEP_WORK = 25, 20_000
 
 
 @kernel
@@ -77,7 +77,7 @@ class Candidate:
 def ascend(boxes: Floats, direction: tuple[float, float], start: Floats) -> Candidate:
     """A local maximum, reached from the points of the boxes nearest to `start`."""
     first = best = Candidate(np.clip(start, boxes[::2], boxes[1::2]), direction)
-    for _ in range(_MOST_SWEEPS):
+    for _ in range(_SWEEPS + _SWEEP_WORK // (boxes.shape[1] + 100)):
         moved = Candidate(sweep(boxes, *direction, best.points), direction)
         gain = moved.value - best.value
         if gain > 0:

@@ -21,11 +21,13 @@ from slopewise.intervals.ols_separation import (
 # Nodes times points that may be spent before the level is raised. Counting work instead of time
 # keeps the answer the same on every machine.
 _WORK, _WORK_IN_A_NODE = 400_000, 1000
+_NO_JUMP = 1e-3
 
 
 def middle_points(boxes: Floats) -> Floats:
-    """Rows x and y of the midpoints."""
-    return (boxes[::2] + boxes[1::2]) / 2
+    """Rows x and y of the midpoints, except that a cut-off open end does not drag its point out."""
+    ordinary = np.clip(boxes, -1, 1)
+    return np.clip((ordinary[::2] + ordinary[1::2]) / 2, boxes[::2], boxes[1::2])
 
 
 def certified_maximum(
@@ -38,7 +40,8 @@ def certified_maximum(
     """
     middle = Candidate(middle_points(boxes), direction)
     best = ascend(boxes, direction, middle.points)
-    slack = tolerance * (best.value - middle.value) + 1e-14 * (abs(best.value) + 0.01)
+    scale = best.value - middle.value
+    slack = tolerance * scale + 1e-14 * (abs(best.value) + 0.01)
     allowance = max(3, _WORK // (boxes.shape[1] + _WORK_IN_A_NODE))
     pending, obstacle, tries = [boxes], np.empty(7), 0
     while pending:
@@ -62,7 +65,8 @@ def certified_maximum(
                 parts = [node] if found.value > level else parts
                 best = found
         if parts is None:
-            slack, tries, parts = 8 * slack, allowance // 2 if tries > allowance else tries, [node]
+            slack *= 16 if slack < 1e-6 * scale else 3
+            tries, parts = allowance // 2 if tries > allowance else tries, [node]
         pending += parts
     return level, best
 
@@ -85,8 +89,17 @@ def _split(node: Floats, obstacle: Floats) -> tuple[Floats, list[Floats] | None]
     mixed = right.copy()
     going_left = twins[: round(share * len(twins))]
     mixed[:, going_left] = left[:, going_left]
-    if (left[:, point] == right[:, point]).all():
-        return mixed, None
+    widths = np.arcsinh(node[1::2, point]) - np.arcsinh(node[::2, point])
+    if (
+        np.abs(np.arcsinh(left[:, point]) - np.arcsinh(right[:, point])) <= _NO_JUMP * widths
+    ).all():
+        # The hull is smooth here, so the mixture is of these data and the midpoints.
+        right = np.array([middle_points(node)[0], left[1]])
+        distance = np.abs(np.arcsinh(left[0]) - np.arcsinh(right[0]))
+        point = distance.argmax()
+        twins = np.array([point])
+        if distance[point] == 0:
+            return mixed, None
     count = min(int(share * len(twins)), len(twins) - 1)
     parts = []
     for chosen, side, other in ((twins[: count + 1], left, right), (twins[count:], right, left)):
@@ -94,7 +107,8 @@ def _split(node: Floats, obstacle: Floats) -> tuple[Floats, list[Floats] | None]
         if side[1, point] != other[1, point]:
             part[2:, chosen] = side[1, point]  # the value is linear in y, so an end is best
         else:
-            cut = (side[0, point] + other[0, point]) / 2
+            # Near the midpoint, but geometric across a cut-off open end.
+            cut = np.sinh((np.arcsinh(side[0, point]) + np.arcsinh(other[0, point])) / 2)
             part[int(side[0, point] < other[0, point]), chosen] = cut
         parts.append(part)
     return mixed, parts

@@ -16,7 +16,8 @@ from slopewise.intervals.boxes import EPSILON, Boxes, Direction, binary_scale, f
 from slopewise.intervals.ols_ascent import Candidate, ascend
 from slopewise.intervals.ols_branching import certified_maximum, middle_points
 
-_MOST_CASES = 8
+# Merging boxes into one case costs about 1/n, so many points need few cases.
+_MOST_CASES, _CASE_WORK = 16, 4000
 # In units of the finite data's spread. The first that settles the maximum is used.
 _SLOPE_REACHES, _HEIGHT_REACHES = (2.0**10, 2.0**36), (2.0**10, 2.0**24)
 
@@ -55,13 +56,14 @@ def _maximum(boxes: Floats, direction: Direction, tolerance: float) -> tuple[flo
     for reach in _HEIGHT_REACHES if d0 else _SLOPE_REACHES:
         near = np.clip(boxes, -reach, reach)
         far = abs(d1) * 1.5 * np.sqrt(boxes.shape[1]) / (reach - 1)  # b² ≤ Σy² / Σ(x − x̄)²
-        best = ascend(near, direction, middle_points(np.clip(boxes, -1, 1)))
+        best = ascend(near, direction, middle_points(near))
         if d0:
-            shrunk = near.copy()
-            shrunk[0], shrunk[1] = np.minimum(near[0], 0), np.maximum(near[1], 0)
-            cases = _with_one_x_at_an_end(shrunk, reach)
-            height, flat = _over_cases(cases, near, (d0, 0.0), tolerance, best.value - far)
-            best = max(best, ascend(near, direction, flat.points), key=_value)
+            stretch = np.array([[reach], [1]])
+            shrunk = near / stretch.repeat(2, axis=0)
+            shrunk[0], shrunk[1] = np.minimum(shrunk[0], 0), np.maximum(shrunk[1], 0)
+            cases = _with_one_x_at_an_end(shrunk, 1)
+            height, flat = _over_cases(cases, shrunk, (d0, 0.0), tolerance, best.value - far)
+            best = max(best, ascend(near, direction, stretch * flat.points), key=_value)
             far += height
         if far <= best.value + 1e-12:
             break
@@ -97,11 +99,11 @@ def _with_one_x_at_an_end(boxes: Floats, distance: float) -> list[Floats]:
     A case stands for a run of similar boxes. Its last slot holds whichever is at the end, and each
     other slot is widened to hold its own box or the next.
     """
-    cases = []
+    cases, most = [], int(np.clip(_CASE_WORK // boxes.shape[1], 1, _MOST_CASES))
     for end, sign in ((0, -1), (1, 1)):
         able = np.flatnonzero(sign * boxes[end] >= distance)
         distinct = able[np.unique(boxes[::-1, able], axis=1, return_index=True)[1]]
-        for run in np.array_split(distinct, min(len(distinct), _MOST_CASES)) if len(able) else ():
+        for run in np.array_split(distinct, min(len(distinct), most)) if len(able) else ():
             case = boxes.copy()
             case[::2, run[:-1]] = np.minimum(boxes[::2, run[:-1]], boxes[::2, run[1:]])
             case[1::2, run[:-1]] = np.maximum(boxes[1::2, run[:-1]], boxes[1::2, run[1:]])

@@ -15,33 +15,43 @@ from slopewise.jit import REORDER_SUMS, kernel
 
 EXCLUDED, OBSTRUCTED, UNRESOLVED = 0, 1, 2
 
-_BLOCK = 256
+_BLOCK = 128
 _UNIT_ROUNDOFF = 2.0**-53
 # Roundings that one term suffers, its ends' standardisation included, with room to spare.
 _ROUNDINGS_IN_A_TERM = 32
 _MOST_CUTS = 60
-_MOST_STEPS = 2000
+# Steps along a line, which are many only where a continuum of data sets is nearly extreme.
+_STEPS, _STEP_WORK = 150, 200_000
 
 
-@kernel(inline="always")
-def _best_x(lower: float, upper: float, tilt: float, bend: float, vertex_scale: float) -> float:
+@kernel
+def _best_x(lower: float, upper: float, tilt: float, bend: float) -> float:
     """Where tilt·x − bend·x² is greatest."""
     end = upper if tilt > bend * (lower + upper) else lower
-    return min(max(tilt * vertex_scale, lower), upper) if bend > 1e-200 else end
+    vertex = tilt * (0.5 / bend)
+    vertex = vertex if vertex > lower else lower
+    vertex = vertex if vertex < upper else upper
+    return vertex if bend > 1e-200 else end
 
 
-@kernel(inline="always")
+@kernel
 def _best_point(
-    boxes: Floats, i: int, a: float, b: float, w0: float, w1: float, vertex_scale: float
+    x_lower: float,
+    x_upper: float,
+    low: float,
+    high: float,
+    a: float,
+    b: float,
+    w0: float,
+    w1: float,
 ) -> tuple[float, float, float]:
-    """The point of box i with the greatest weighted residual, and the size of both rivals' x²."""
-    low, high = boxes[2, i], boxes[3, i]
-    at_low = _best_x(boxes[0, i], boxes[1, i], w1 * (low - a) - w0 * b, w1 * b, vertex_scale)
-    at_high = _best_x(boxes[0, i], boxes[1, i], w1 * (high - a) - w0 * b, w1 * b, vertex_scale)
-    rises = (w0 + w1 * at_high) * (high - a - b * at_high) > (w0 + w1 * at_low) * (
-        low - a - b * at_low
-    )
-    return at_high if rises else at_low, high if rises else low, at_low**2 + at_high**2
+    """The point of a box with the greatest weighted residual, and the size of both rivals' x²."""
+    at_low = _best_x(x_lower, x_upper, w1 * (low - a) - w0 * b, w1 * b)
+    at_high = _best_x(x_lower, x_upper, w1 * (high - a) - w0 * b, w1 * b)
+    from_low = (w0 + w1 * at_low) * (low - a - b * at_low)
+    rises = (w0 + w1 * at_high) * (high - a - b * at_high) > from_low
+    x, y = (at_high, high) if rises else (at_low, low)
+    return x, y, at_low * at_low + at_high * at_high
 
 
 @kernel
@@ -49,7 +59,8 @@ def best_points(boxes: Floats, a: float, b: float, w0: float, w1: float) -> Floa
     """Rows x and y of the data that attain F."""
     points = np.empty((2, boxes.shape[1]))
     for i in range(boxes.shape[1]):
-        points[0, i], points[1, i], _ = _best_point(boxes, i, a, b, w0, w1, 0.5 / (w1 * b))
+        box = boxes[0, i], boxes[1, i], boxes[2, i], boxes[3, i]
+        points[0, i], points[1, i], _ = _best_point(*box, a, b, w0, w1)
     return points
 
 
@@ -63,18 +74,17 @@ def _greatest_sum(
     """
     a, b, a_size, b_size = fit
     n = boxes.shape[1]
-    vertex_scale = 0.5 / (w1 * b)
     total = size = sum_r = sum_xr = 0.0
     for first in range(0, n, _BLOCK):
         part = part_r = part_xr = 0.0
         for i in range(np.uint64(first), np.uint64(min(first + _BLOCK, n))):
-            x, y, squares = _best_point(boxes, i, a, b, w0, w1, vertex_scale)
+            box = boxes[0, i], boxes[1, i], boxes[2, i], boxes[3, i]
+            x, y, squares = _best_point(*box, a, b, w0, w1)
             residual = y - a - b * x
             part += (w0 + w1 * x) * residual
             part_r += residual
             part_xr += x * residual
-            x_size = max(-boxes[0, i], boxes[1, i])
-            y_size = max(-boxes[2, i], boxes[3, i]) + a_size
+            x_size, y_size = abs(box[0]) + abs(box[1]), abs(box[2]) + abs(box[3]) + a_size
             size += (abs(w0) + abs(w1) * x_size) * y_size
             size += b_size * (abs(w0) * x_size + abs(w1) * squares)
         total += part
@@ -176,7 +186,7 @@ def exclude_line(
         return outcome
     for way in (-1.0, 1.0):
         place, step, w0, w1, fresh = start, first_step, first0, first1, True
-        for _ in range(_MOST_STEPS):
+        for _ in range(_STEPS + _STEP_WORK // boxes.shape[1]):
             if way * place >= limit:
                 break
             here, ahead = _fit_at(line, place), _fit_at(line, place + way * step)

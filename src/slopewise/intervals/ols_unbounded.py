@@ -14,7 +14,7 @@ import numpy as np
 from slopewise.arrays import Floats
 from slopewise.intervals.boxes import Boxes, Direction, binary_scale, capped, finite_range
 
-_exact = np.frompyfunc(Fraction, 1, 1)
+_exact: Any = np.frompyfunc(Fraction, 1, 1)
 
 
 def without_open_y(boxes: Boxes, direction: Direction) -> Boxes | None:
@@ -69,6 +69,13 @@ def shared_x(boxes: Boxes) -> tuple[float, float] | None:
     """The values that lie in every x interval, if there are any."""
     start, end = float(boxes.x_lower.max()), float(boxes.x_upper.min())
     return (start, end) if start <= end else None
+
+
+def shared_x_cause(boxes: Boxes) -> str:
+    """That cause of an infinite bound, in words."""
+    start, end = boxes.x_lower.max(), boxes.x_upper.min()
+    place = f"{start:.6g} to {end:.6g}" if start < end else f"{start:.6g}"
+    return f"All {boxes.n} x intervals contain {place}, so the points can line up vertically."
 
 
 def unbounded_by_shared_x(boxes: Boxes, direction: Direction) -> bool:

@@ -1,4 +1,4 @@
-"""Least squares with precise x, where the fit is linear in y and its extremes have a closed form."""
+"""Least squares with precise x, where the fit is linear in y and its extremes are explicit."""
 
 from typing import NamedTuple
 
@@ -25,13 +25,13 @@ class Design(NamedTuple):
 
     def combination(self, y: Floats, direction: Direction) -> Floats:
         """d₀·intercept + d₁·slope. The weights sum to d₀, so an offset in y need not meet them."""
-        return direction[0] * y[..., 0] + np.vecdot(self.weights(direction), y - y[..., :1])
+        return direction[0] * y[..., 0] + _dot(self.weights(direction), y - y[..., :1])
 
     def influence(self, y: Floats, direction: Direction) -> Floats:
         """How much the combination drops when each point is left out."""
         y = y - y[..., :1]
         y -= y.mean(axis=-1, keepdims=True)
-        residuals = y - np.vecdot(self.centred, y)[..., None] / self.squares * self.centred
+        residuals = y - _dot(self.centred, y)[..., None] / self.squares * self.centred
         leverage = 1 / y.shape[-1] + self.centred**2 / self.squares
         with np.errstate(all="ignore"):
             return (
@@ -46,7 +46,7 @@ def design_of(x: Floats) -> Design:
     centred -= shift
     scale = binary_scale(np.abs(centred).max(axis=-1, keepdims=True))
     centred /= scale
-    return Design(x[..., :1], shift, scale, centred, np.vecdot(centred, centred)[..., None])
+    return Design(x[..., :1], shift, scale, centred, _dot(centred, centred)[..., None])
 
 
 def extreme_y(design: Design, lower: Floats, upper: Floats, direction: Direction) -> Floats:
@@ -68,7 +68,12 @@ def zonotope_support(
     maxima = []
     for direction in directions:
         weights = design.weights(direction)
-        rise = np.vecdot(weights, above) + np.vecdot(np.maximum(weights, 0), width)
-        terms = np.vecdot(np.abs(weights), size) + abs(direction[0] * origin) / 4
+        rise = _dot(weights, above) + _dot(np.maximum(weights, 0), width)
+        terms = _dot(np.abs(weights), size) + abs(direction[0] * origin) / 4
         maxima.append(direction[0] * origin + (rise + allowance * terms))
     return np.stack(maxima, axis=-1)
+
+
+def _dot(first: Floats, second: Floats) -> Floats:
+    """By pairwise summation, whose error grows only with log n."""
+    return (first * second).sum(axis=-1)

@@ -56,7 +56,7 @@ def _exact(boxes: Boxes, frame: Frame) -> Polygon:
     generators = np.column_stack([1 / boxes.n - mean * tilt, tilt])
     known = boxes.y_middle
     centre, least, most = (
-        np.bincount(group, values / frame.y_scale)
+        np.bincount(group, values / frame.y_scale).astype(float)
         for values in (known - frame.y_centre, boxes.y_lower - known, boxes.y_upper - known)
     )
     return zonotope(centre @ generators, generators, least, most)
@@ -68,4 +68,6 @@ def _inner(solver: Any, frame: Frame, normals: Floats) -> Polygon:
     )
     if not len(fits):
         raise DataError(f"{solver.method}: no data inside the intervals were found to admit a fit")
+    if solver.runs_off(0, fits[:, 1]):
+        return from_support(np.full(len(normals), np.inf))
     return from_points(frame.standard(*fits.T))

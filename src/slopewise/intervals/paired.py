@@ -79,15 +79,14 @@ class Solver(solver.Solver):
             unbounded |= used & (maxima == np.inf)
             meeting |= used & (maxima == np.inf) & (side != 0)
         counts = {
-            "whose x intervals touch or overlap": np.count_nonzero(meeting),
-            "with an open end in y": np.count_nonzero(unbounded & ~meeting),
+            "x intervals that touch or overlap": np.count_nonzero(meeting),
+            "an open end in y": np.count_nonzero(unbounded & ~meeting),
         }
-        kinds = " and ".join(f"{count} {kind}" for kind, count in counts.items() if count)
+        found = {kind: count for kind, count in counts.items() if count}
+        kinds = " and ".join(f"{k} ({n})" if len(found) > 1 else k for k, n in found.items())
         limit = "A mean survives none" if self.method == "paired_mean" else "That is too many"
-        return [
-            f"The cause is {np.count_nonzero(unbounded)} of the {np.count_nonzero(used)} pairs: "
-            f"{kinds}. {limit}."
-        ]
+        total = f"{np.count_nonzero(unbounded)} of the {np.count_nonzero(used)} pairs"
+        return [f"The cause is {kinds}, in {total}. {limit}."]
 
     def cautions(self) -> list[str]:
         if not self.boxes.precise_x:

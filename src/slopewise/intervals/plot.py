@@ -16,13 +16,14 @@ from slopewise.estimators.columns import DATE
 from slopewise.estimators.plot import plain_text
 from slopewise.intervals.boxes import EXTREMES, Boxes, capped, finite_range, finite_span
 from slopewise.intervals.data import IntervalData
-from slopewise.intervals.polygon import hull
+from slopewise.intervals.polygon import clipped
 
 if TYPE_CHECKING:
     from slopewise.intervals.bounds import Bounds
     from slopewise.intervals.region import Region
 
-_MOST_ROWS, _MOST_CORNERS = 2000, 1000
+_MOST_ROWS, _MOST_CORNERS, _MOST_EDGES = 2000, 1000, 200
+_SQUARE = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]])
 _FAR = 100
 _GREY = "0.35"
 _MARKERS = dict(zip(EXTREMES, "v^<>", strict=True))
@@ -51,7 +52,8 @@ def draw_witnesses(bounds: "Bounds", ax: Axes | None, names: Sequence[str]) -> A
         size = float(np.clip(40 / np.sqrt(len(rows)), 1.5, 4.5))
         dots: dict[str, Any] = {"markersize": size, "markeredgewidth": 0, "color": line.get_color()}
         ax.plot(witness.x[rows], witness.y[rows], _MARKERS[name], **dots)
-    ax.set(xlim=view[0], ylim=view[1])
+    headroom = 0.1 * len(names) * (view[1][1] - view[1][0])  # for the legend
+    ax.set(xlim=view[0], ylim=(view[1][0], view[1][1] + headroom))
     if names:
         ax.legend(frameon=True, framealpha=0.85, edgecolor="none", loc=_quiet_corner(boxes))
     return ax
@@ -76,14 +78,16 @@ def draw_region(region: "Region", ax: Axes | None, style: dict[str, Any]) -> Axe
     """See `Region.plot`."""
     ax, polygon = _axes(ax), region.polygon
     corners = polygon.corners[:: 1 + len(polygon.corners) // _MOST_CORNERS]
-    reach = 1 + np.ptp(corners, axis=0).max()
+    outline = in_view = region.frame.coefficients(corners)
     if not region.bounded:
-        far = corners[:, None] + _FAR * reach * polygon.rays
-        outline = hull(np.concatenate([corners, *far]))
-        in_view = np.concatenate([corners, corners.mean(axis=0) + reach * polygon.rays])
-    else:
-        outline = in_view = corners
-    outline, in_view = region.frame.coefficients(outline), region.frame.coefficients(in_view)
+        reach = 1 + np.ptp(corners, axis=0).max()
+        steps = np.concatenate([polygon.rays, -polygon.rays / 4])
+        in_view = region.frame.coefficients(np.r_[corners, corners.mean(axis=0) + reach * steps])
+        window = in_view.mean(axis=0) + _FAR * np.ptp(in_view, axis=0) * _SQUARE
+        edges = slice(None, None, 1 + len(polygon.normals) // _MOST_EDGES)
+        window = region.frame.standard(*window.T)
+        outline = clipped(window, polygon.normals[edges], polygon.offsets[edges])
+        outline = region.frame.coefficients(outline)
     style = {"marker": "o" if len(outline) == 1 else ""} | _labelled(region, style, region.bounded)
     (line,) = ax.plot([], [], **style)
     line.set_data(*np.concatenate([outline, outline[:1]]).T)
@@ -100,7 +104,7 @@ def draw_boxes(ax: Axes, data: IntervalData) -> None:
     rows = _shown_rows(boxes)
     shown = Boxes(*np.unique(np.array(boxes.take(rows)), axis=1))
     x0, x1, y0, y1 = *capped(*shown[:2], _FAR), *capped(*shown[2:], _FAR)
-    strength = float(np.clip(6 / np.sqrt(shown.n), 0.15, 0.7))
+    strength = float(np.clip(8 / np.sqrt(shown.n), 0.2, 0.7))
     point = (x0 == x1) & (y0 == y1)
     shapes = np.array([[x0, y0], [x1, y0], [x1, y1], [x0, y1]]).transpose(2, 0, 1)[~point]
     colours: dict[str, Any] = {

@@ -13,18 +13,26 @@ _VALUES_AT_ONCE = 2**22
 
 
 class Polygon(NamedTuple):
-    """The hull of `corners` plus any sum of `rays`; equally, where normals·p ≤ offsets."""
+    """The hull of `corners` plus any sum of `rays`; equally, where normals·p ≤ offsets.
+
+    A polygon with many corners has `turns`: the rising angles at which each stops being outermost.
+    """
 
     corners: Floats
     rays: Floats
     normals: Floats
     offsets: Floats
+    turns: Floats | None = None
 
     def support(self, directions: Floats) -> Floats:
         """The greatest d·p for each row d."""
         lengths = np.abs(directions).max(axis=1)
         runs_off = (directions @ self.rays.T).max(axis=1, initial=0) > _ROUNDING * lengths
-        return np.where(runs_off, np.inf, _greatest(directions, self.corners, 0))
+        if self.turns is None:
+            return np.where(runs_off, np.inf, _greatest(directions, self.corners, 0))
+        angles = self.turns[0] + (_angle(directions) - self.turns[0]) % (2 * np.pi)
+        outermost = self.corners[np.searchsorted(self.turns, angles) % len(self.turns)]
+        return np.where(runs_off, np.inf, np.vecdot(directions, outermost))
 
     def excess(self, points: Floats) -> Floats:
         """How far each row lies beyond the edges; at most 0 inside."""
@@ -64,7 +72,7 @@ def from_support(support: Floats) -> Polygon:
     closed = len(arc) == len(support)
     first = np.arange(len(arc) - (not closed))
     pairs = np.column_stack([first, (first + 1) % len(arc)])
-    corners = np.linalg.solve(normals[pairs], offsets[pairs, None])[..., 0]
+    corners: Floats = np.linalg.solve(normals[pairs], offsets[pairs, None])[..., 0].astype(float)
     if closed:
         return Polygon(hull(corners), _NO_RAYS, normals, offsets)
     rays = np.array([-_left(normals[0]), _left(normals[-1]), -normals[len(arc) // 2]])
@@ -75,8 +83,13 @@ def tightened(polygon: Polygon, normals: Floats, offsets: Floats) -> Polygon:
     """A bounded polygon cut down to its own half-planes and these, all of which hold its set."""
     normals = np.concatenate([polygon.normals, normals[np.isfinite(offsets)]])
     offsets = np.concatenate([polygon.offsets, offsets[np.isfinite(offsets)]])
-    corners = polygon.corners
-    for normal, offset in zip(normals, offsets, strict=True) if not len(polygon.rays) else ():
+    corners = polygon.corners if len(polygon.rays) else clipped(polygon.corners, normals, offsets)
+    return Polygon(corners, polygon.rays, normals, offsets)
+
+
+def clipped(corners: Floats, normals: Floats, offsets: Floats) -> Floats:
+    """The part of a convex outline within the half-planes. One that would leave none is ignored."""
+    for normal, offset in zip(normals, offsets, strict=True):
         beyond = corners @ normal - offset
         if beyond.max() > _ROUNDING * np.abs(corners).max() and beyond.min() <= 0:
             crossing = np.flatnonzero((beyond > 0) != np.roll(beyond > 0, -1))
@@ -84,7 +97,7 @@ def tightened(polygon: Polygon, normals: Floats, offsets: Floats) -> Polygon:
             share = beyond[crossing] / (beyond[crossing] - beyond[following])
             cuts = corners[crossing] + share[:, None] * (corners[following] - corners[crossing])
             corners = hull(np.concatenate([corners[beyond <= 0], cuts]))
-    return Polygon(corners, polygon.rays, normals, offsets)
+    return corners
 
 
 def from_points(points: Floats) -> Polygon:
@@ -98,7 +111,7 @@ def from_points(points: Floats) -> Polygon:
 def zonotope(origin: Floats, generators: Floats, least: Floats, most: Floats) -> Polygon:
     """origin + Σ tᵢ·generatorᵢ for tᵢ from `least` ≤ 0 to `most` ≥ 0, either possibly infinite.
 
-    The generators turn counter-clockwise through less than half a turn.
+    The generators point to the right, and turn counter-clockwise.
     """
     rays = [
         sign * generators[np.flatnonzero(np.isinf(ends))[[0, -1]]]
@@ -112,12 +125,14 @@ def zonotope(origin: Floats, generators: Floats, least: Floats, most: Floats) ->
         [origin + least @ generators + climb, origin + most @ generators - climb]
     )
     normals = _unit(-_left(np.concatenate([generators, -generators])))
-    real = np.tile(most > least, 2)
-    shown = corners[real] if real.any() else corners[:1]
-    polygon = Polygon(shown, _unit(np.concatenate([_NO_RAYS, *rays])), normals, np.empty(0))
-    limiting = (normals @ polygon.rays.T).max(axis=1, initial=0) <= _ROUNDING
-    offsets = np.vecdot(normals, corners)
-    return polygon._replace(normals=normals[limiting], offsets=offsets[limiting])
+    offsets, real = np.vecdot(normals, corners), np.tile(most > least, 2)
+    unit_rays = _unit(np.concatenate([_NO_RAYS, *rays]))
+    limiting = (normals @ unit_rays.T).max(axis=1, initial=0) <= _ROUNDING
+    polygon = Polygon(corners[:1], unit_rays, normals[limiting], offsets[limiting])
+    if not real.any():
+        return polygon
+    turns = np.concatenate([_angle(generators) - np.pi / 2, _angle(generators) + np.pi / 2])
+    return polygon._replace(corners=corners[real], turns=turns[real])
 
 
 def hull(points: Floats) -> Floats:
@@ -142,6 +157,10 @@ def hull(points: Floats) -> Floats:
 def _left(vectors: Floats) -> Floats:
     """Each vector after a quarter turn counter-clockwise."""
     return vectors[..., ::-1] * [-1, 1]
+
+
+def _angle(vectors: Floats) -> Floats:
+    return np.arctan2(vectors[:, 1], vectors[:, 0])
 
 
 def _unit(vectors: Floats) -> Floats:

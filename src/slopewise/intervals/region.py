@@ -110,8 +110,8 @@ class Region:
                 if self.level is None
                 else "The confidence region is unbounded: the bounds rest on too few rows."
             ]
-        if self.kind == "inner":
-            notes += self._solver.cautions()[1:]
+        if self.method == "theil_sen" or self.kind == "inner":
+            notes += self._solver.cautions()[self.kind == "inner" :]
         return (*notes, *unit_notes(self.data))
 
     def support(self, d: Column) -> PerSample:

@@ -108,7 +108,7 @@ def _critical_values(bounds: Floats, errors: Floats, level: float, freedom: int)
 def _resampled_support(
     solver: Solver, directions: Sequence[Direction], resamples: int, seed: int
 ) -> Floats:
-    """Shape (samples, directions, resamples). Each sample gets the draws that it would get alone."""
+    """Shape (samples, directions, resamples). A sample gets the draws that it would get alone."""
     n, rng = solver.boxes.n, np.random.default_rng(seed)
     found = np.empty((len(solver), len(directions), resamples))
     step = max(1, _VALUES_AT_ONCE // n)

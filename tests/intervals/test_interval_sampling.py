@@ -1,0 +1,100 @@
+"""Confidence intervals and regions. The shipped study measures coverage more closely."""
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import slopewise as sw
+
+
+def centred(rng, shape, half_width):
+    """y = x + error, seen as ± half_width. The population's bounds are known in closed form."""
+    x = rng.normal(size=shape)
+    y = x + rng.normal(size=shape)
+    return x, sw.Interval(y - half_width, y + half_width)
+
+
+def jackknife_error(x, y):
+    slopes = [np.polyfit(np.delete(x, i), np.delete(y, i), 1)[0] for i in range(len(x))]
+    return np.linalg.norm(np.subtract(slopes, np.polyfit(x, y, 1)[0]))
+
+
+@pytest.mark.parametrize("half_width", [0, 0.03, 2])
+def test_ols_limits_solve_the_imbens_manski_equation(half_width):
+    x, y = centred(np.random.default_rng(0), 40, half_width)
+    bounds = sw.bounds(x, y)
+    errors = [
+        jackknife_error(x, bounds.witnesses[name].y) for name in ("slope_lower", "slope_upper")
+    ]
+    ratio = bounds.slope.width / max(errors)
+    c = optimize.brentq(lambda c: stats.t.cdf(c + ratio, 38) - stats.t.cdf(-c, 38) - 0.9, 0, 9)
+    expected = bounds.slope.lower - c * errors[0], bounds.slope.upper + c * errors[1]
+    assert bounds.conf_int(0.9).slope == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("half_width", [0, 0.1, 2])
+def test_ols_covers_the_ends_of_the_identified_set(half_width):
+    limits = sw.bounds(*centred(np.random.default_rng(1), (3000, 200), half_width)).conf_int()
+    for end in 1 + half_width * np.sqrt(2 / np.pi) * np.array([-1, 1]):
+        assert 0.93 <= limits.slope.contains(end).mean() <= 0.97
+
+
+@pytest.mark.parametrize("method", ["theil_sen", "paired_mean", "paired_hodges_lehmann"])
+def test_bootstrap_limits_are_seeded_nested_and_of_the_right_size(method):
+    x, y = centred(np.random.default_rng(2), 200, 0.2)
+    bounds = sw.bounds(x, y, method)
+    wide, narrow = (bounds.conf_int(level, resamples=199).slope for level in (0.95, 0.8))
+    assert (
+        wide.lower
+        < narrow.lower
+        < bounds.slope.lower
+        < bounds.slope.upper
+        < narrow.upper
+        < wide.upper
+    )
+    assert (
+        wide == bounds.conf_int(resamples=199).slope != bounds.conf_int(resamples=199, seed=1).slope
+    )
+    assert 0.15 < wide.width - bounds.slope.width < 0.45  # least squares: 2 × 1.645 / √200 = 0.23
+
+
+@pytest.mark.parametrize("half_width", [0, 1])
+def test_the_confidence_region_covers_the_population_region(half_width):
+    rng = np.random.default_rng(3)
+    angles = np.linspace(0.01, 2 * np.pi, 90)
+    u, v = np.cos(angles), np.sin(angles)
+    quantiles = stats.norm.ppf((np.arange(10_000) + 0.5) / 10_000)[:, None]
+    truth = v + half_width * np.abs(u + v * quantiles).mean(axis=0)
+    regions = (sw.region(*centred(rng, 200, half_width), directions=36) for _ in range(300))
+    covered = [
+        (each.confidence_region(resamples=399).support(np.column_stack([u, v])) >= truth).all()
+        for each in regions
+    ]
+    assert 0.915 <= np.mean(covered) <= 0.985
+
+
+@pytest.mark.parametrize("method", ["ols", "theil_sen", "paired_median"])
+def test_a_confidence_region_grows_with_its_level(method):
+    x, y = centred(np.random.default_rng(4), 80, 0.5)
+    region = sw.region(sw.Interval(x, x + 0.02), y, method, directions=24)
+    inner, outer = (region.confidence_region(level, resamples=99) for level in (0.5, 0.95))
+    assert (outer.kind, outer.level) == ("confidence", 0.95)
+    assert inner.contains(*region.vertices.T).all() and outer.contains(*inner.vertices.T).all()
+    assert not inner.contains(*outer.vertices.T).any()
+
+
+def test_infinite_bounds_and_tiny_samples_give_infinite_limits():
+    x, y = centred(np.random.default_rng(5), 50, 0.5)
+    y.upper[x.argmax()] = np.inf
+    bounds = sw.bounds(x, y)
+    assert bounds.conf_int().slope.upper == np.inf
+    assert -np.inf < bounds.conf_int().slope.lower < bounds.slope.lower
+    assert sw.bounds([0, 1], sw.Interval([0, 1], [1, 2])).conf_int().slope == (-np.inf, np.inf)
+
+
+def test_refusals():
+    x, y = centred(np.random.default_rng(6), 10, 0.5)
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        sw.bounds(x, y).conf_int(95)
+    with pytest.raises(ValueError, match="search"):
+        sw.bounds(x, y, "mm").conf_int()
