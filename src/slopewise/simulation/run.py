@@ -17,6 +17,9 @@ _ROWS_IN_GROUP = 2**17
 
 def simulate_range(cell: Cell, code_folder: Path, start: int, stop: int) -> Iterator[Any]:
     """Arrow tables of replications `start` to `stop` − 1, in memory that does not grow."""
+    # After freeing an array this large, glibc keeps freed memory for the next block, instead of
+    # returning it and faulting it in again. That saves a fifth of a simple cell's time.
+    np.empty(30 * 2**20, np.uint8)
     source, names = Source(cell, code_folder), value_columns(cell)
     step = max(1, _ROWS_IN_GROUP // len(cell.estimators))
     for first, last in itertools.pairwise([*range(start, stop, step), stop]):

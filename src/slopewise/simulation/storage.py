@@ -58,6 +58,7 @@ def write_groups(
                     compression="none",
                     use_dictionary=["estimator", "status", "message"],
                     write_statistics=False,
+                    write_batch_size=2**15,
                 )
             )
             writer.write_table(table, row_group_size=table.num_rows)
