@@ -90,6 +90,13 @@ def test_a_large_grid_says_what_it_leaves_out(report):
     assert choose_panels(Grid(results).measure("coverage")) == [(intervals["coverage"].idxmin(), 0)]
 
 
+def test_coverage_is_mapped_against_each_cells_own_level():
+    results = simulate(BASE | {"estimators": ["ols"], "grid": {"level": [0.5, 0.99]}})
+    coverage = results.summary.query("measure == 'coverage' and target == 'slope'")["value"]
+    mapped = Grid(results).measure("coverage").with_one_reference()
+    assert mapped.values.ravel() == pytest.approx(coverage.to_numpy() - [0.5, 0.99])
+
+
 def test_the_zip_ranks_every_miss_above_every_hit():
     lower = np.array([-1, -np.inf, -np.inf, 0, -3, 0.1, 2, 1, -np.inf])
     upper = np.array([1, np.inf, 2, 0, 0.1, 5, 2, np.inf, -1])

@@ -8,11 +8,12 @@ STAGING_VARIABLE = "SLOPEWISE_REPORT_STAGING"
 
 QUICK_NOTICE = (
     "**Quick run.** These results come from a small number of replications. They show that the "
-    "workflow runs, but their Monte Carlo errors are too large to test the papers. "
-    "Run without `--quick` for the reproduction."
+    "workflow runs, but they do not test the papers: with Monte Carlo errors this large, almost "
+    "any value agrees. Run without `--quick` for the reproduction."
 )
 
 _PACKAGE = Path(__file__).parent.parent
+_NOT_IN_REPORTS = {"cli", "reading", "user_data"}
 
 
 def template_path(name: str) -> Path:
@@ -26,7 +27,6 @@ def report_sources() -> list[Path]:
     """The source files whose change makes a report or the verdicts stale."""
     return sorted(
         path
-        for part in ("reporting", "intervals", "estimators")
-        for path in (_PACKAGE / part).rglob("*")
-        if path.suffix in {".py", ".css", ".html"} and path.parent.name != "user_data"
+        for path in _PACKAGE.rglob("*")
+        if path.suffix in {".py", ".css", ".html"} and path.parent.name not in _NOT_IN_REPORTS
     )

@@ -38,7 +38,20 @@ class Measure(NamedTuple):
 
     @property
     def title(self) -> str:
-        return MEASURES[self.name]
+        return MEASURES.get(self.name, "Coverage minus its level")
+
+    def with_one_reference(self) -> "Measure":
+        """Coverage as its surplus over the nominal level, if that varies from cell to cell."""
+        if self.reference is None or np.ptp(self.reference) == 0:
+            return self
+        surplus = self.values - self.reference[:, None]
+        return Measure("coverage_surplus", surplus, self.errors, np.zeros(len(surplus)))
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether there is no value, or only the news that nothing was infinite."""
+        finite = self.values[np.isfinite(self.values)]
+        return not (finite.any() if self.name.endswith("unbounded") else finite.size)
 
     def scale(self) -> dict[str, Any]:
         """Arguments for `set_xscale` that keep a few huge values from flattening the rest."""
@@ -80,7 +93,7 @@ class Grid:
         wanted = (
             self.measure(name) for name in names if self.compares or name != "relative_efficiency"
         )
-        return [measure for measure in wanted if np.isfinite(measure.values).any()]
+        return [measure for measure in wanted if not measure.is_blank]
 
     def levels(self, factor: str) -> tuple[Ints, list[str]]:
         """Each cell's place among the factor's levels (−1 where it does not apply), and those."""

@@ -23,6 +23,7 @@ _MOST_NUMBERED_COLUMNS = 8
 
 def heat_map(grid: Grid, measure: Measure) -> Figure:
     """A labelled table for a small grid; else a map of its two factors, or a strip of its cells."""
+    measure = measure.with_one_reference()
     shown = np.flatnonzero(np.isfinite(measure.values).any(axis=0))
     values = measure.values[:, shown]
     names = [figure_text(grid.estimators[index]) for index in shown]
@@ -91,7 +92,7 @@ def _colours(measure: Measure) -> dict[str, Any]:
         )
         name = SEQUENTIAL
     else:
-        centre = float(np.median(measure.reference))
+        centre = float(measure.reference[0])
         reach = np.nanmax(np.abs(values - centre)) or 1.0
         if measure.name == "coverage":
             # Each side has its own range, as coverage can fall much further than it can rise.
@@ -100,7 +101,7 @@ def _colours(measure: Measure) -> dict[str, Any]:
             norm = SymLogNorm(scale["linthresh"], vmin=-reach, vmax=reach)
         else:
             norm = Normalize(-reach, reach)
-        name = DIVERGING.removesuffix("_r") if measure.name == "coverage" else DIVERGING
+        name = DIVERGING if measure.name == "bias" else DIVERGING.removesuffix("_r")
     return {"norm": norm, "cmap": mpl.colormaps[name].with_extremes(bad="#BBBBBB")}
 
 

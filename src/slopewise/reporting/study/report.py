@@ -27,8 +27,8 @@ _TABLES = {
 }
 # In order of interest: a figure with a panel for each measure takes the first four that exist.
 _PANELS = (
-    "bias", "mse", "bound_width", "coverage", "width", "bound_coverage", "empirical_se",
-    "relative_efficiency",
+    "bias", "mse", "bound_width", "bound_unbounded", "coverage", "width", "unbounded",
+    "bound_coverage", "empirical_se", "relative_efficiency",
 )  # fmt: skip
 
 
@@ -87,7 +87,9 @@ class StudyReport:
             return
         if len(self._grid.cells) > 1:
             caption = "The slope across the grid: each estimator's median cell and its worst."
-            self._page.table(summaries.overview_table(self._grid), "overview", caption)
+            table = summaries.overview_table(self._grid)
+            formats = {label: "#.3g" if "bias" in label[0] else ".3f" for label in table.columns}
+            self._page.table(table, "overview", caption, formats=formats)
 
     def tables(self) -> None:
         summary = self._results.summary
@@ -155,7 +157,8 @@ class StudyReport:
             caption = (
                 "Zip plot of the slope's confidence intervals, ranked by how far the truth lies "
                 "from their middle. Those that miss it are red; at nominal coverage the red starts "
-                "at the dashed line. Titles give the coverage over all replications."
+                "at the dashed line. The longest are cut at the edges of the panel. Titles give "
+                "the coverage over all replications."
             )
             if self._replications.max() > MOST_REPLICATIONS:
                 caption += f" The first {MOST_REPLICATIONS:,} replications are drawn."

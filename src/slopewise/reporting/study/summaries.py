@@ -69,9 +69,7 @@ def overview_table(grid: Grid) -> pd.DataFrame:
         values = pd.DataFrame(np.abs(measure.values))
         title = "Absolute bias" if measure.name == "bias" else measure.title
         worst = values.max() if measure.name == "bias" else values.min()
-        for label, column in ("median", values.median()), ("worst", worst):
-            spec = "#.3g" if measure.name == "bias" else ".3f"
-            columns[title, label] = [number(value, spec) for value in column]
+        columns |= {(title, "median"): values.median(), (title, "worst"): worst}
     return pd.DataFrame(columns)
 
 
