@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import slopewise as sw
+from slopewise.estimators.nearest_slopes import nearest_slopes
 from slopewise.estimators.sample import Sample
 from slopewise.estimators.slope_selection import all_slopes
 
@@ -22,6 +23,7 @@ KINDS = {
     "heavy tails": lambda x, e: (1 / x, 1 / x + 1 / e),
     "two groups": lambda x, e: (np.arange(len(x)) % 2.0, e + 3 * np.sign(x)),
     "clusters": lambda x, e: (np.round(x) + x / 1e6, np.round(x) ** 2 + e / 1e6),
+    "three levels": lambda x, e: (np.arange(len(x)) % 3.0, (np.arange(len(x)) % 3) ** 2 + e / 20),
     "tied y": lambda x, e: (x, np.maximum(x + e, 0.7)),
     "tied x": lambda x, e: (np.maximum(x, np.quantile(x, 0.6)), x + e),
     "parabola": lambda x, e: (np.arange(len(x)) * 1.0, np.arange(len(x)) ** 2.0),
@@ -81,6 +83,26 @@ def test_any_ranks_can_be_selected_in_any_order(kind):
         np.testing.assert_array_equal(found, expected[ranks + 1])
 
 
+@pytest.mark.parametrize("kind", ["normal", "grid", "decimals", "clusters", "three levels"])
+def test_a_large_sample_has_half_of_its_slopes_on_either_side(kind):
+    x, y = KINDS[kind](*np.random.default_rng(12).normal(size=(2, 4002)))
+    slope, inner, counts = sw.theil_sen(x, y).slope, [], np.zeros(3, int)
+    for x_own, y_own in zip(x, y, strict=True):
+        slopes = (y - y_own)[x != x_own] / (x - x_own)[x != x_own]
+        inner.append(np.median(slopes))
+        rounding = 5e-16 * abs(slope)
+        counts += np.sum(slopes < slope - rounding), np.sum(slopes > slope + rounding), len(slopes)
+    assert 2 * counts[:2].max() <= counts[2]
+    assert sw.repeated_median(x, y).slope == pytest.approx(np.median(inner), rel=5e-16, abs=0)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_differences_that_overflow_are_refused(method):
+    x, y = np.random.default_rng(13).uniform(-1, 1, (2, 200)) * 1.7e308
+    with pytest.raises(sw.DataError, match="range of floating point"):
+        method(x, y)
+
+
 def test_slopes_too_close_to_list_give_the_exact_value_rounded():
     x = np.random.default_rng(6).normal(size=301)
     y = 0.1 * x
@@ -99,6 +121,24 @@ def test_repeated_median_is_the_median_of_medians(kind):
         near_ties = "line" in kind or kind == "decimals"
         assert fit.slope == pytest.approx(expected, rel=5e-16 * near_ties, abs=0)
         assert fit.intercept == np.median(y - fit.slope * x)
+
+
+@pytest.mark.parametrize("levels", [3, 5])
+def test_repeated_median_where_a_gap_halves_the_slopes_of_most_points(levels):
+    rng = np.random.default_rng(11)
+    x = np.repeat(np.arange(levels), 100)
+    for y in x**2 + rng.normal(0, 0.02, (5, len(x))):
+        assert sw.repeated_median(x, y).slope == np.median(np.nanmedian(slope_matrix(x, y), axis=1))
+
+
+@pytest.mark.parametrize("kind", ["normal", "grid", "parabola", "clusters", "tied x"])
+def test_nearest_slopes_on_either_side(kind):
+    for x, y in samples(kind):
+        slopes = slope_matrix(x, y)
+        cut = np.nanmedian(slopes) + np.pi / 1000
+        below = np.max(slopes, axis=1, where=slopes < cut, initial=-np.inf)
+        above = np.min(slopes, axis=1, where=slopes > cut, initial=np.inf)
+        np.testing.assert_array_equal(nearest_slopes(x, y, np.argsort(y - cut * x)), [below, above])
 
 
 @pytest.mark.parametrize("kind", KINDS)

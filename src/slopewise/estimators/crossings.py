@@ -123,7 +123,7 @@ def _set_keys(points: Row, order: Order, slope: float) -> None:
         else:
             product = slope * x
             rough, error = two_sum(y, -product)
-            error -= fused_multiply_add(slope, x, -product) + nudge * x  # type: ignore[call-arg]
+            error -= fused_multiply_add(slope, x, -product) + nudge * x
             leading, remainder = two_sum(rough, error)
             if not abs(leading) < np.inf:
                 leading, remainder = rough, falling

@@ -55,12 +55,10 @@ def mean_of_two(a: float, b: float) -> float:
 
 @kernel
 def moved_inside(wish: float, low: float, high: float, steps: int) -> float:
-    """`wish` if it is strictly inside; else that many floats in from its end, but at most halfway."""
+    """`wish` if strictly inside; else `steps` floats in from its end, but at most halfway."""
     if wish >= high:
         return max(stepped(high, -steps), halfway(low, high))
-    if wish <= low:
-        return min(stepped(low, steps), halfway(low, high))
-    return wish
+    return wish if wish > low else min(stepped(low, steps), halfway(low, high))
 
 
 @kernel

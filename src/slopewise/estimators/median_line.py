@@ -1,16 +1,27 @@
 """What the lines with a median slope share: the intercept, and limits for the line's height."""
 
+from typing import Any
+
 import numpy as np
 
 from slopewise.arrays import Floats, Ints
 from slopewise.estimators.limits import Limits, Request, limits_about_pivot
-from slopewise.estimators.sample import Sample
-from slopewise.estimators.sign_test import sign_depth
+from slopewise.estimators.sample import Sample, Solution
+from slopewise.estimators.sign_test import explained, sign_depth
+from slopewise.estimators.slope_selection import sorted_points
 
 
 def midpoint(two: Floats) -> Floats:
     """The mean of the two columns, without overflow."""
     return two[:, 0] / 2 + two[:, 1] / 2
+
+
+def median_line(sample: Sample, slope: Floats, **findings: Any) -> Solution:
+    """The line with this slope and the median intercept; none where a difference overflows."""
+    points = sample.shared(sorted_points)
+    spans = np.maximum(points.x[:, -1] - points.x[:, 0], np.ptp(sample.y, axis=1))
+    slope = np.where(spans < np.inf, slope + 0.0, np.nan)
+    return Solution(slope, median_intercept(sample, slope) + 0.0, **findings)
 
 
 def median_intercept(sample: Sample, slope: Floats) -> Floats:
@@ -34,7 +45,8 @@ def median_line_limits(request: Request, slope_lower: Floats, slope_upper: Float
     depth = int(sign_depth(np.array(n), request.level))
     margins = ascending[:, [depth - 1, -depth]].T if depth else np.full((2, len(sample)), np.inf)
     down, up = (limits_about_pivot(request, slope_lower, slope_upper, pivot, m) for m in margins)
-    return Limits(slope_lower, slope_upper, down.line_lower, up.line_upper)
+    limits = Limits(slope_lower, slope_upper, down.line_lower, up.line_upper)
+    return explained(limits, solution.slope)
 
 
 def tie_offsets(ascending: np.ndarray) -> Ints:

@@ -8,13 +8,13 @@ intercept + slope·x can miss the data. So the prediction at x is the estimate f
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.arrays import Column, Floats, PerSample
+from slopewise.arrays import Bools, Column, Floats, PerSample
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.limits import Limits, Request, critical_t
+from slopewise.estimators.limits import Limits, Request, critical_t, heights
 from slopewise.estimators.locations import (
     LOCATIONS,
     Location,
@@ -31,10 +31,14 @@ from slopewise.estimators.method import IntervalRule
 from slopewise.estimators.pairing import pair_up, pair_values, pair_weights
 from slopewise.estimators.registry import estimator_named
 from slopewise.estimators.sample import Sample, Solution
-from slopewise.estimators.sign_test import sign_limits
+from slopewise.estimators.sign_test import explained, sign_limits
 from slopewise.estimators.status import Status
 from slopewise.progress import progress
 
+_ASTRAY = (
+    "This method estimates intercept and slope separately, and here intercept + slope·x misses the "
+    "data. Use predict(), or centre x first."
+)
 _VALUES_IN_CACHE = 2**16
 _COEFFICIENTS = np.array([[0.0], [1.0]]), np.array([[1.0], [0.0]])  # d₀ and d₁: slope, intercept
 
@@ -60,10 +64,10 @@ class _Pairs(NamedTuple):
                 advance(len(at[part]))
 
 
-def _pairs(sample: Sample) -> _Pairs:
+def _pairs(sample: Sample, scramble: bool = False) -> _Pairs:
     columns = sample.x, sample.y
-    order_by = sample.per_point.get("order_by")
-    sides = pair_up(*columns) if order_by is None else pair_up(order_by, *columns)
+    first = [sample.per_point["order_by"]] if "order_by" in sample.per_point else []
+    sides = pair_up(*first, *columns, scramble=scramble)
     starts = np.arange(len(sample))[:, None] * sample.n
     places = [(starts + side)[:, None] for side in sides]
     return _Pairs(*(column.take(place) for column in columns for place in places))
@@ -85,45 +89,65 @@ def _solve(sample: Sample, location: Location) -> Solution:
     values, weights = sample.shared(_coefficient_pairs)
     slope, intercept = location(values, weights).T
     status = np.where(weights[:, 0].any(axis=1), Status.OK, Status.TIED_X)
-    return Solution(slope, intercept, status, height=partial(_predict, sample, location))
+    astray = partial(_misses_the_data, sample, location, slope, intercept)
+    height = partial(_predict, sample, location)
+    return Solution(slope, intercept, status, cautions={_ASTRAY: astray}, height=height)
 
 
-def _in_each_direction(request: Request, rule: Callable[[Floats, Floats], list[Floats]]) -> Limits:
-    """Limits from `rule(values, weights)`, which gives lower and upper ends and standard errors."""
-    pairs = request.sample.shared(_pairs)
+def _misses_the_data(sample: Sample, location: Location, slope: Floats, intercept: Floats) -> Bools:
+    """Whether the line is two typical residuals away from the estimate at the median x."""
+    centre = np.median(sample.x, axis=1, keepdims=True)
+    height = location(*sample.shared(_pairs).along(1.0, centre[..., None]))
+    scatter = np.median(np.abs(sample.y - height - slope[:, None] * (sample.x - centre)), axis=1)
+    rise = slope * centre[:, 0]
+    rounding = 1e-13 * (np.abs(intercept) + np.abs(rise))
+    return np.abs(intercept + rise - height[:, 0]) > 2 * scatter + rounding
+
+
+def _scrambled_pairs(sample: Sample) -> _Pairs:
+    """Pairs whose values are independent even where x has ties, as the tests below assume."""
+    return _pairs(sample, scramble=True)
+
+
+def _in_each_direction(request: Request, rule: Callable[[Floats, Floats], Any]) -> list[Floats]:
+    """The two results of `rule(values, weights)`, for the slope and for the line at each x."""
+    pairs = request.sample.shared(_scrambled_pairs)
     slope = np.array(rule(*pairs.along(0.0, 1.0)))[..., 0]
     line = np.empty((*slope.shape, len(request.at)))
     for part, values, weights in pairs.heights(request.at):
         line[..., part] = rule(values, weights)
-    return Limits(slope[0], slope[1], line[0], line[1], slope[2], line[2])
+    return [*slope, *line]
 
 
 def _t_limits(request: Request) -> Limits:
-    def rule(values: Floats, weights: Floats) -> list[Floats]:
+    def se_and_margin(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
         centre = weighted_mean(values, weights)
         deviations = np.where(weights > 0, values - centre[..., None], 0.0) * np.sqrt(weights)
         freedom = np.count_nonzero(weights, axis=-1) - 1
         se = np.hypot.reduce(deviations, axis=-1) / np.sqrt(freedom * weights.sum(axis=-1))
         distinct, places = np.unique(freedom, return_inverse=True)
-        margin = se * np.array([critical_t(request.level, each) for each in distinct])[places]
-        return [centre - margin, centre + margin, se]
+        return se, se * np.array([critical_t(request.level, each) for each in distinct])[places]
 
-    return _in_each_direction(request, rule)
+    slope_se, margin, line_se, margins = _in_each_direction(request, se_and_margin)
+    slope, line = request.solution.slope, heights(request.solution, request.at)
+    return Limits(slope - margin, slope + margin, line - margins, line + margins, slope_se, line_se)
 
 
-def _sign_test(location: Location, reweigh: Callable[[Floats], Floats]) -> dict[str, IntervalRule]:
+def _sign_test(reweigh: Callable[[Floats], Floats]) -> dict[str, IntervalRule]:
     """The sign test under the estimator's own weights, widened if need be to hold the estimate."""
 
-    def rule(level: float, values: Floats, weights: Floats) -> list[Floats]:
-        lower, upper = sign_limits(values, reweigh(weights), level)
-        centre = location(values, weights)
-        return [np.minimum(lower, centre), np.maximum(upper, centre), np.full_like(centre, np.nan)]
-
     def limits(request: Request) -> Limits:
-        found = _in_each_direction(request, partial(rule, request.level))
-        if np.isinf(found.slope_lower[np.isfinite(request.solution.slope)]).any():
-            found.notes.append("There are too few pairs for the sign test to reach this level.")
-        return found
+        lower, upper, below, above = _in_each_direction(
+            request, lambda values, weights: sign_limits(values, reweigh(weights), request.level)
+        )
+        slope, line = request.solution.slope, heights(request.solution, request.at)
+        found = Limits(
+            np.minimum(lower, slope),
+            np.maximum(upper, slope),
+            np.minimum(below, line),
+            np.maximum(above, line),
+        )
+        return explained(found, slope)
 
     return {"analytic": limits}
 
@@ -138,7 +162,7 @@ def paired_mean(sample: Sample, *, order_by: Column = None) -> Solution:
     return _solve(sample, weighted_mean)
 
 
-@estimator(intervals=_sign_test(median, equal_weights), per_point=("order_by",))
+@estimator(intervals=_sign_test(equal_weights), per_point=("order_by",))
 def paired_median(sample: Sample, *, order_by: Column = None) -> Solution:
     """The median of the pairs' values.
 
@@ -148,7 +172,7 @@ def paired_median(sample: Sample, *, order_by: Column = None) -> Solution:
     return _solve(sample, median)
 
 
-@estimator(intervals=_sign_test(weighted_median, np.asarray), per_point=("order_by",))
+@estimator(intervals=_sign_test(np.asarray), per_point=("order_by",))
 def paired_weighted_median(sample: Sample, *, order_by: Column = None) -> Solution:
     """The median of the pairs' values, weighted by their inverse variances.
 
@@ -158,7 +182,7 @@ def paired_weighted_median(sample: Sample, *, order_by: Column = None) -> Soluti
     return _solve(sample, weighted_median)
 
 
-@estimator(intervals=_sign_test(wwthl, clipped_weights), per_point=("order_by",))
+@estimator(intervals=_sign_test(clipped_weights), per_point=("order_by",))
 def paired_wwthl(sample: Sample, *, order_by: Column = None) -> Solution:
     """The talk's trimmed weighted Hodges–Lehmann estimator with winsorised weights.
 
@@ -170,7 +194,7 @@ def paired_wwthl(sample: Sample, *, order_by: Column = None) -> Solution:
     return _solve(sample, wwthl)
 
 
-@estimator(intervals=_sign_test(hodges_lehmann, capped_weights), per_point=("order_by",))
+@estimator(intervals=_sign_test(capped_weights), per_point=("order_by",))
 def paired_hodges_lehmann(sample: Sample, *, order_by: Column = None) -> Solution:
     """Our monotone counterpart of `paired_wwthl`.
 

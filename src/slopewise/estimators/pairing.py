@@ -14,31 +14,44 @@ from slopewise.jit import kernel
 _LEAST_WEIGHT = 1e-300
 
 
-def pair_up(key: Floats, *tie_breakers: Floats) -> tuple[Ints, Ints]:
+def pair_up(key: Floats, *tie_breakers: Floats, scramble: bool = False) -> tuple[Ints, Ints]:
     """Columns of the left and right point of each pair, outermost first, for each row of `key`.
 
     Points with equal keys are sorted on `tie_breakers`, which undoes the order of the input, and
-    then shuffled, which undoes that sort.
+    then shuffled, which undoes that sort. The shuffle is fixed, so estimates are continuous in y.
+    Tests need one that varies from sample to sample: `scramble` seeds it from the last tie breaker.
     """
     order = np.argsort(key, axis=1)
     ascending = np.take_along_axis(key, order, axis=1)
-    tied = (ascending[:, 1:] == ascending[:, :-1]).any(axis=1)
+    ties = ascending[:, 1:] == ascending[:, :-1]
+    tied = ties.any(axis=1)
     if tied.any():
         canonical = np.lexsort([column[tied] for column in (*tie_breakers[::-1], key)])
-        _shuffle_ties(ascending[tied], canonical)
+        seeds = np.full(len(canonical), DEFAULT_SEED)
+        if scramble:
+            values = np.take_along_axis(tie_breakers[-1][tied], canonical, axis=1)
+            seeds = _fingerprints(np.abs(np.diff(values)) * ties[tied])
+        _shuffle_ties(ascending[tied], canonical, seeds)
         order[tied] = canonical
     half = key.shape[1] // 2
     return order[:, :half], order[:, ::-1][:, :half]
 
 
+def _fingerprints(gaps: Floats) -> Ints:
+    """A number for each row that depends on the gaps' proportions, but hardly on their rounding."""
+    with np.errstate(all="ignore"):
+        evenness = np.sqrt(gaps / gaps.sum(axis=1, keepdims=True)).sum(axis=1)
+    return (np.nan_to_num(evenness) * 1000 * np.pi).astype(np.int64)
+
+
 @kernel
-def _shuffle_ties(ascending: Floats, order: Ints) -> None:
+def _shuffle_ties(ascending: Floats, order: Ints, seeds: Ints) -> None:
     for row in range(len(order)):
         first = 0
         for i in range(1, order.shape[1]):
             if ascending[row, i] != ascending[row, first]:
                 first = i
-            j = first + random_index(DEFAULT_SEED, i, i - first + 1)
+            j = first + random_index(seeds[row], i, i - first + 1)
             order[row, i], order[row, j] = order[row, j], order[row, i]
 
 

@@ -13,15 +13,16 @@ import numpy as np
 from slopewise.arrays import Bools, Floats, Ints
 from slopewise.estimators.crossings import Points
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.limits import Limits, Request, critical_t
+from slopewise.estimators.limits import Limits, Request, critical_t, opened_where
 from slopewise.estimators.median_line import (
     concordance_sd,
     median_intercept,
+    median_line,
     median_line_limits,
     midpoint,
     tie_offsets,
 )
-from slopewise.estimators.moment_line import REPORTING_LEVEL, only_where
+from slopewise.estimators.moment_line import REPORTING_LEVEL
 from slopewise.estimators.sample import Sample, Solution
 from slopewise.estimators.slope_selection import BELOW_ZERO, Slopes, all_slopes, middle_ranks
 from slopewise.estimators.status import Status
@@ -41,7 +42,7 @@ class _Directions(NamedTuple):
     concordance: Ints
     flat: Bools
     skipped: Ints
-    count: Ints
+    total: Ints
 
     def select(self, ranks: Ints) -> Floats:
         """Slopes by rank of angle. Those at or past the vertical are infinite."""
@@ -59,9 +60,9 @@ def _directions(sample: Sample) -> _Directions:
         slopes = Slopes(points._replace(y=sign[:, None] * points.y))
     blur = _blur(points)[:, None]
     steeper, skipped = slopes.count(np.hstack([np.nextafter(-1 - blur, -2), blur - 1])).T
-    count = slopes.total - (skipped - steeper) + _vertical_pairs(points)
+    total = slopes.total - (skipped - steeper) + _vertical_pairs(points)
     flat = not_positive - negative == slopes.total
-    return _Directions(slopes, sign, concordance, flat, skipped, count)
+    return _Directions(slopes, sign, concordance, flat, skipped, total)
 
 
 def _blur(points: Points) -> Floats:
@@ -95,7 +96,7 @@ def _slope_limits(request: Request) -> tuple[Floats, Floats]:
     n = request.sample.n
     shift = round(critical_t(request.level, np.inf) * (n * (n - 1) * (2 * n + 5) / 18) ** 0.5)
     ends = [
-        midpoint(directions.select(middle_ranks(directions.count + s))) for s in (-shift, shift)
+        midpoint(directions.select(middle_ranks(directions.total + s))) for s in (-shift, shift)
     ]
     return np.minimum(*ends), np.maximum(*ends)
 
@@ -116,10 +117,7 @@ def _classical_limits(request: Request) -> Limits:
 
 
 def _guard(request: Request) -> Limits:
-    unbounded = np.full(len(request.sample), np.nan)
-    line = unbounded[:, None] + request.at
-    open_ended = _unrelated(request.sample, request.level)
-    return only_where(open_ended, Limits(unbounded, unbounded, line, line))
+    return opened_where(_unrelated(request.sample, request.level), request)
 
 
 @estimator(intervals={"analytic": _analytic_limits, "classical": _classical_limits}, guard=_guard)
@@ -131,15 +129,15 @@ def passing_bablok(sample: Sample) -> Solution:
     "classical", cover too seldom unless x is far from 0, so the default has its own.
     """
     directions = sample.shared(_directions)
-    ranks = middle_ranks(directions.count)
-    slope = midpoint(directions.select(ranks)) + 0.0
+    ranks = middle_ranks(directions.total)
+    slope = midpoint(directions.select(ranks))
     status = np.where(
         ranks[:, 1] + directions.skipped < directions.slopes.total, Status.OK, Status.VERTICAL
     )
     status[(directions.concordance == 0) & (slope != 0)] = Status.UNCORRELATED
-    return Solution(
+    return median_line(
+        sample,
         slope,
-        median_intercept(sample, slope),
-        status,
+        status=status,
         unidentified={_NO_RELATION: partial(_unrelated, sample)},
     )

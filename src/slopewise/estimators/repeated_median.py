@@ -1,8 +1,9 @@
 """Siegel's repeated median (1982): the median over the points of each one's median slope.
 
-One sort tells every point how many of its slopes are at most t, and so on which side of t its median
+One sort tells every point how many of its slopes are at most t, hence on which side its median
 lies. A few such cuts leave a handful of points around the middle, whose medians are then computed.
-So is that of a point with exactly half of its slopes on either side of a cut.
+So is that of a point with exactly half of its slopes on either side of a cut. In a balanced design
+that can be most points, and their medians then come from the slopes nearest to the cut.
 """
 
 from typing import Any
@@ -12,8 +13,9 @@ import numpy as np
 from slopewise.arrays import Floats, Ints
 from slopewise.estimators.crossings import Order, Row, count_up_to, new_order
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.floats import moved_inside, stepped
-from slopewise.estimators.median_line import median_intercept, midpoint
+from slopewise.estimators.floats import mean_of_two, moved_inside, stepped
+from slopewise.estimators.median_line import median_line, midpoint
+from slopewise.estimators.nearest_slopes import nearest_slopes
 from slopewise.estimators.random_stream import DEFAULT_SEED, random_index
 from slopewise.estimators.sample import Sample, Solution
 from slopewise.estimators.selection import kth_smallest, median
@@ -23,6 +25,7 @@ from slopewise.jit import kernel
 _SMALL_SAMPLE = 48
 _HANDFUL = 12
 _DRAWS = 7
+_MOST_ONE_BY_ONE = 24
 
 # Where the points of each rank begin; each point's median slope, or NaN; and room for its slopes.
 Medians = tuple[Ints, Floats, Floats]
@@ -37,8 +40,7 @@ def repeated_median(sample: Sample) -> Solution:
     """
     middle = np.empty((len(sample), 2))
     _middle_rows(*sample.shared(sorted_points), middle)
-    slope = midpoint(middle)
-    return Solution(slope, median_intercept(sample, slope))
+    return median_line(sample, midpoint(middle))
 
 
 @kernel
@@ -62,7 +64,7 @@ def _select(
     """The median slope of rank `target`. Each point's lies in (floor, ceiling], which narrow."""
     n = len(floor)
     work, members = np.empty(n), np.empty(n, np.int64)
-    before, steps, interpolated = n, np.int64(1), False
+    before, steps, interpolated = n, 1, False
     while True:
         for i in range(n):
             work[i] = ceiling[i]
@@ -76,7 +78,7 @@ def _select(
             for k in range(count):
                 work[k] = _median_from(points, medians, members[k])
             return kth_smallest(work[:count], target - below)
-        if stepped(low, np.int64(1)) >= high:
+        if stepped(low, 1) >= high:
             return high if low > -np.inf else low
         share = (target - below + 0.5) / count
         interpolated = high - low < np.inf and (2 * count < before or not interpolated)
@@ -100,7 +102,7 @@ def _drawn_median(
     points: Row, medians: Medians, ceiling: Floats, high: float, share: float
 ) -> float:
     """Roughly this quantile of the medians in the bracket. Earlier draws come up again for free."""
-    drawn, count, position = np.empty(_DRAWS), 0, np.int64(0)
+    drawn, count, position = np.empty(_DRAWS), 0, 0
     while count < _DRAWS:
         i = random_index(DEFAULT_SEED, position, len(ceiling))
         position += 1
@@ -126,24 +128,31 @@ def _cut(
     n = len(x)
     ahead, passed = np.empty(n, np.int64), np.zeros(rank[-1] + 1, np.int64)
     count_up_to(points, order, trial, ahead)
-    previous = 0
+    undecided = 0
     for place in range(n):
         i = order[1][place]
         if ceiling[i] == high:
             first, end = starts[rank[i]], starts[rank[i] + 1]
             lower_behind = first - (place - ahead[place] - passed[rank[i]])
             excess = 2 * (ahead[place] + lower_behind) - (n - (end - first))
-            if excess == 0 and np.isnan(known[i]):
-                if x[i] == x[previous] and y[i] == y[previous]:
-                    known[i] = known[previous]
-                previous = i
-                _median_from(points, medians, i)
-            if excess > 0 or (excess == 0 and known[i] <= trial):
+            if excess > 0:
                 ceiling[i] = trial
-            else:
+            elif excess < 0:
                 floor[i] = trial
+            else:
+                ahead[undecided] = i  # those places are done with
+                undecided += 1
         if len(passed) < n:
             passed[rank[i]] += 1
+    if undecided > _MOST_ONE_BY_ONE:
+        nearest = nearest_slopes(x, y, order[1])
+        for i in ahead[:undecided]:
+            known[i] = mean_of_two(nearest[0, i], nearest[1, i])
+    for i in ahead[:undecided]:
+        if _median_from(points, medians, i) <= trial:
+            ceiling[i] = trial
+        else:
+            floor[i] = trial
 
 
 @kernel

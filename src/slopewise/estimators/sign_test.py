@@ -3,7 +3,22 @@
 import numpy as np
 
 from slopewise.arrays import Floats, Ints
-from slopewise.estimators.limits import critical_t
+from slopewise.estimators.limits import Limits, critical_t
+
+
+def explained(limits: Limits, fitted: Floats) -> Limits:
+    """Limits from ranks, with a note where they are endless or have no width."""
+    ends = np.c_[limits.slope_lower, limits.slope_upper, limits.line_lower, limits.line_upper][
+        np.isfinite(fitted)
+    ]
+    if not np.isfinite(ends).all():
+        limits.notes.append("The data are too few or too scattered for finite limits from ranks.")
+    if np.any(ends[:, 0] == ends[:, 1]):
+        limits.notes.append(
+            "So many slopes are tied that the slope's interval has no width. If the ties come from "
+            "coarse rounding, it overstates the precision: use bounds for interval data."
+        )
+    return limits
 
 
 def sign_depth(count: Ints, level: float) -> Ints:
@@ -29,8 +44,10 @@ def sign_limits(values: Floats, weights: Floats, level: float) -> tuple[Floats, 
     count, total = np.count_nonzero(weights, axis=-1), weights.sum(axis=-1)
     heaviest, depth = weights.max(axis=-1), sign_depth(count, level)
     margin = critical_t(level, np.inf) * np.sqrt(np.sum(weights * weights, axis=-1))
+    # Nearly equal weights leave the sum almost on a lattice, which needs a continuity correction.
+    margin += weights.min(axis=-1, where=weights > 0, initial=np.inf)
     outside = np.where(total == count * heaviest, (depth - 0.5) * heaviest, (total - margin) / 2)
-    # However the weights fall, no value lies beyond the extremes more often than under equal ones.
+    # The extreme values cover with the same probability under any weights, so they always suffice.
     outside = np.maximum(outside, 0.0)[..., None]
 
     def first_inside(direction: int) -> Floats:

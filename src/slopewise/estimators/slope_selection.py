@@ -62,7 +62,7 @@ class Slopes:
         return counts
 
     def select(self, ranks: Ints) -> Floats:
-        """The slopes with these ranks, from 0, shaped (rows, k). Beyond either end lies infinity."""
+        """The slopes with these ranks, from 0, shaped (rows, k). Past either end is infinity."""
         found = np.empty(ranks.shape)
         ranks = np.ascontiguousarray(ranks, np.int64)
         _select_rows(*self.points, self._marks, self.total, ranks, np.empty(self._room), found)
@@ -159,7 +159,7 @@ def _select(
     found: Floats,
 ) -> None:
     # Ranks `below` to `within` − 1 lie in (low, high]. `listed` holds `count` from rank `skipped`.
-    low, high, below, within = -np.inf, np.inf, np.int64(0), total
+    low, high, below, within = -np.inf, np.inf, 0, total
     skipped, count, settled = 0, -1, False
     for k in range(len(wanted)):
         target = wanted[k]
@@ -169,10 +169,10 @@ def _select(
         if target >= within:
             low, high, below, within, settled = high, np.inf, within, total, False
         elif target < below:
-            low, high, below, within, settled = -np.inf, low, np.int64(0), below, False
-        budget, steps = max(_MARKS_TO_LIST * total // len(marks), _FEW_PAIRS), np.int64(1)
+            low, high, below, within, settled = -np.inf, low, 0, below, False
+        budget, steps = max(_MARKS_TO_LIST * total // len(marks), _FEW_PAIRS), 1
         while not settled:
-            count, settled = -1, stepped(low, np.int64(1)) >= high
+            count, settled = -1, stepped(low, 1) >= high
             if within - below <= (len(listed) if settled else budget):
                 # The margin takes in slopes that rounding moves across an end, if they are few.
                 for margin in range(_ROUNDING_STEPS, 0 if settled else -1, -_ROUNDING_STEPS):

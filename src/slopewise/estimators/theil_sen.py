@@ -6,7 +6,7 @@ from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request, critical_t
 from slopewise.estimators.median_line import (
     concordance_sd,
-    median_intercept,
+    median_line,
     median_line_limits,
     midpoint,
 )
@@ -30,5 +30,4 @@ def theil_sen(sample: Sample) -> Solution:
     only that the errors are independent and share one distribution.
     """
     slopes = sample.shared(all_slopes)
-    slope = midpoint(slopes.select(middle_ranks(slopes.total)))
-    return Solution(slope, median_intercept(sample, slope))
+    return median_line(sample, midpoint(slopes.select(middle_ranks(slopes.total))))

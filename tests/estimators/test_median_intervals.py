@@ -1,0 +1,90 @@
+"""Intervals of the paired and median-slope estimators: coverage, and the peers' values."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import slopewise as sw
+from slopewise.estimators.locations import LOCATIONS
+
+DATA_SETS = ["stars_cyg", "telef", "creatinine", "arsenate", "mod2ex3", "pearson_york", "norris"]
+# mcr's intercept and slope, then the ends of their intervals, for the data in whole units of their
+# last digit. There it recognises every slope of −1; on the decimals it misses some.
+MCR_IN_WHOLE_UNITS = {
+    "creatinine": (100, [-11.7032967033, 1.08791208791, -20.0037593985, -2, 1, 1.17293233083]),
+    "norris": (
+        10,
+        [-3.1095890411, 1.00228310502, -6.240497076, -0.5912938331, 1.00120918984, 1.00310672515],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ["theil_sen", "passing_bablok", *LOCATIONS])
+@pytest.mark.parametrize("design", ["centred", "skewed", "five levels"])
+@pytest.mark.parametrize(("n", "least"), [(20, 0.90), (100, 0.93)])
+def test_default_intervals_cover(name, design, n, least):
+    rng = np.random.default_rng(0)
+    shape = (2500, n)
+    x = {
+        "centred": rng.normal(size=shape),
+        "skewed": rng.exponential(size=shape),
+        "five levels": np.arange(n) % 5,
+    }[design]
+    y = 2 + x + rng.normal(0, 0.3, shape)
+    fit = getattr(sw, name)(x + rng.normal(0, 0.3, shape) * (name == "passing_bablok"), y)
+    at = np.array([0, 1, 2, 6])
+    covered = [fit.conf_int().slope.contains(1).mean(), *fit.band(at).contains(2 + at).mean(axis=0)]
+    assert least <= min(covered) <= max(covered) < 0.995  # the exact test on 8 pairs covers 0.992
+
+
+@pytest.mark.parametrize("method", [sw.theil_sen, sw.paired_median])
+def test_an_interval_that_ties_have_closed_says_so(method):
+    limits = method(range(40), [0] * 36 + [1] * 4).conf_int()
+    assert limits.slope == (0, 0)
+    assert "rounding" in limits.notes[0]
+
+
+def test_the_repeated_median_bootstrap_covers():
+    x, errors = np.random.default_rng(2).normal(size=(2, 200, 20))
+    limits = sw.repeated_median(x, 2 + x + errors).conf_int(resamples=199)
+    assert min(limits.slope.contains(1).mean(), limits.intercept.contains(2).mean()) >= 0.9
+
+
+def test_passing_bablok_is_consistent_when_the_error_ratio_equals_the_slope():
+    true_x, *errors = np.random.default_rng(3).normal(size=(3, 100_000))
+    x = true_x + 0.4 * errors[0]
+    assert sw.passing_bablok(x, 4 * true_x + 0.8 * errors[1]).slope == pytest.approx(4, abs=0.03)
+    assert sw.passing_bablok(x, 4 * true_x + 1.6 * errors[1]).slope > 4.2
+
+
+def test_the_classical_passing_bablok_intercept_fails_about_zero():
+    true_x, *errors = np.random.default_rng(1).normal(size=(3, 300, 100))
+    fit = sw.passing_bablok(true_x + 0.3 * errors[0], true_x + 0.3 * errors[1])
+    assert fit.conf_int(method="classical").intercept.contains(0).mean() < 0.5
+
+
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_theil_sen_and_repeated_median_match_scipy(name, reference, reference_xy):
+    fit, peer = sw.theil_sen(*reference_xy(name)), reference[name]["theil_sen"]
+    assert_allclose(
+        [fit.slope, fit.intercept, *fit.conf_int().slope],
+        [peer["slope"], peer["intercept_joint"], *peer["slope_ci"]],
+        rtol=1e-12,
+    )
+    fit, peer = sw.repeated_median(*reference_xy(name)), reference[name]["siegel"]
+    assert_allclose([fit.slope, fit.intercept], [peer["slope"], peer["intercept"]], rtol=1e-12)
+
+
+@pytest.mark.parametrize("name", DATA_SETS)
+def test_passing_bablok_matches_mcr(name, reference, reference_xy):
+    fit, peer = sw.passing_bablok(*reference_xy(name)), reference[name]["passing_bablok"]
+    limits = fit.conf_int(method="classical")
+    found = np.array([fit.intercept, fit.slope, *limits.intercept, *limits.slope])
+    if name in MCR_IN_WHOLE_UNITS:
+        unit, expected = MCR_IN_WHOLE_UNITS[name]
+        assert_allclose(found * [unit, 1, unit, unit, 1, 1], expected, rtol=1e-8)
+        assert_allclose(fit.slope, peer["slope"], rtol=1e-3)
+    else:
+        expected = [peer["intercept"], peer["slope"], *peer["intercept_ci"], *peer["slope_ci"]]
+        assert_allclose(found, expected, rtol=1e-4)
+    assert fit.conf_int().slope == limits.slope
