@@ -35,6 +35,9 @@ def theil_sen_slope_bounds(
     A pair's range covers all its positions with different x. So a pair with the same precise x is
     left out; with no other pair the bounds are NaN. Boxes that overlap in x are unbounded on both
     sides, unless they have the same precise y. An infinite rise over an infinite run is infinite.
+
+    Boxes that touch are read as half-open brackets. Data that put both points on the shared edge
+    have one pair fewer, and the bounds do not cover them.
     """
     n, precise = len(x_lower), x_lower == x_upper
     pairs = n * (n - 1) // 2 - _tied_pairs(x_lower[precise])
