@@ -64,7 +64,8 @@ def _plans(batches: bool, limit: float, clean: dict[int, float]) -> Iterator[tup
 
 def _measure_case(name: str, limit: float, sender: Connection) -> None:
     """In a process of its own: send each measurement's plan and then its outcome."""
-    case, clean = all_cases()[name], {}
+    case = all_cases()[name]
+    clean: dict[int, float] = {}
     for kind, shape in _plans(case.batches, limit, clean):
         n = shape[-1]
         sender.send({"name": name, "kind": kind, "n": n, "samples": math.prod(shape[:-1])})

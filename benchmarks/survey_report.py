@@ -50,7 +50,7 @@ def function_tables(records: Sequence[Record], sizes: Sequence[int]) -> list[str
         others = [each for each in timed if each["kind"] != "clean"]
         largest = [each for each in others if each["n"] == others[-1]["n"]]
         worst = max(largest, key=lambda each: each["seconds"], default=None)
-        weighed = [each for each in clean.values() if "mb" in each]
+        weighed = [each for each in clean.values() if each["n"] > sizes[1]]
         row = {"Case": f"`{name}`"}
         row |= {f"n = {n:,}": duration(clean[n]["seconds"]) if n in clean else "" for n in sizes}
         row["In a batch"] = duration(batch["seconds"] / batch["samples"]) if batch else ""

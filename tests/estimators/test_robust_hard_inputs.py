@@ -45,6 +45,18 @@ def test_extreme_units(fit, x_unit, y_unit):
 
 
 @every_method
+def test_the_ends_of_the_floating_point_range(fit):
+    x, y = (
+        np.array([-1.7, -1.6, 0.9, 1, 1.2, 1.5, 1.7]),
+        np.array([1.7, 1.5, -1, -1.1, -1, -1.7, -1.6]),
+    )
+    assert fit(x * 1e308, y * 1e308).slope == pytest.approx(fit(x, y).slope)
+    for unit in (1e200, 1e-200):
+        with pytest.raises(sw.DataError, match="range of floating point"):
+            fit(x * unit, y / unit)
+
+
+@every_method
 def test_large_offset(fit):
     x, y = noisy_line(60)
     x = (x + 1e9) - 1e9

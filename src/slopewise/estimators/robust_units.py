@@ -2,10 +2,11 @@
 
 Each variable is centred on its median and divided by a power of two near its median deviation, so
 scaling adds no rounding. Values beyond 1e100 such units are pulled in to keep squares finite. That
-does not move a line that treats them as outliers, and `solution` refuses a line that does not.
+does not move a line that treats them as outliers, and the solvers refuse a line that does not.
 """
 
 import math
+import sys
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,7 +39,9 @@ class RobustUnits(NamedTuple):
 
     def line(self, a: Floats, b: Floats) -> tuple[Floats, Floats]:
         """The slope and intercept, in the user's units, of v = a + b·u."""
-        slope = b * self.unit_y / self.unit_x
+        ratio = self.unit_y / self.unit_x
+        slope = np.where(b == 0, 0.0, b * ratio)
+        slope[(b != 0) & ((slope == 0) | (ratio < sys.float_info.min))] = np.nan  # underflow
         return slope, self.centre_y + a * self.unit_y - slope * self.centre_x
 
     def residuals(self, a: Floats, b: Floats) -> Floats:
@@ -122,14 +125,15 @@ def _fill_units(
     for row in range(len(x)):
         xs, ys, us, vs = x[row], y[row], u[row], v[row]
         centre_x, unit_x, largest_x = _centre_and_unit(xs, us)
-        centre_y, unit_y, _ = _centre_and_unit(ys, vs)
+        centre_y, unit_y, largest_y = _centre_and_unit(ys, vs)
         if keep_leverage:
-            unit_x = max(unit_x, largest_x / FARTHEST_U)
+            unit_x = max(unit_x, min(largest_x, 1e308) / FARTHEST_U)
+        half = 0.5 if max(largest_x, largest_y) == np.inf else 1.0  # lest deviations overflow
         reach = unit_x * FARTHEST_U
         for i in range(len(xs)):
-            dx, dy = xs[i] - centre_x, ys[i] - centre_y
+            dx, dy = half * xs[i] - half * centre_x, half * ys[i] - half * centre_y
             shrink = reach / abs(dx) if abs(dx) > reach else 1.0  # keeps the point's direction
-            us[i] = dx * shrink / unit_x
-            vs[i] = max(-FARTHEST_V, min(FARTHEST_V, dy * shrink / unit_y))
+            us[i] = dx * shrink / unit_x / half
+            vs[i] = max(-FARTHEST_V, min(FARTHEST_V, dy * shrink / unit_y / half))
         table[0, row], table[1, row] = centre_x, centre_y
         table[2, row], table[3, row] = unit_x, unit_y

@@ -17,7 +17,8 @@ _LARGEST_PIVOT_SAMPLE = 255
 def kth_smallest(values: Floats, k: int) -> float:
     """The value of rank k, from 0. It ends up at `values[k]`, with none larger before it and none
     smaller after it."""
-    start, stop = 0, len(values)
+    stop = len(values)
+    start = stop - stop  # for a literal 0, numba would compile the helpers twice
     while stop - start > 1:
         pivot = _pivot(values, start, stop, k)
         split = _move_forward(values, start, stop, pivot)

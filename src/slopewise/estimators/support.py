@@ -3,7 +3,7 @@
 import numpy as np
 
 from slopewise.arrays import Bools, Floats
-from slopewise.estimators.limits import Limits, Request
+from slopewise.estimators.limits import Limits, Request, opened_where
 from slopewise.estimators.sample import outcome
 
 ONE_POINT = (
@@ -29,6 +29,4 @@ def rests_on_one_point(u: Floats, kept: Bools) -> Bools:
 
 def unbounded_where(request: Request) -> Limits:
     """A guard that opens the interval where the slope rests on one point."""
-    reach = np.where(outcome(request.solution.unidentified[ONE_POINT]), np.inf, -np.inf)
-    line_reach = np.broadcast_to(reach[:, None], (len(reach), len(request.at)))
-    return Limits(-reach, reach, -line_reach, line_reach)
+    return opened_where(outcome(request.solution.unidentified[ONE_POINT]), request)

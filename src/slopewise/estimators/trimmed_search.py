@@ -130,4 +130,4 @@ def _slope_of_kept_points(u: Floats, v: Floats, h: int, line: Line, work: Floats
         if abs(r) <= radius:
             spread += lever * lever
             cross += lever * r
-    return line.b + cross / spread if spread > 0 else line.b
+    return line.b + cross / spread if abs(cross) < 1e150 * spread else line.b
