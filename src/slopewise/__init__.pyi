@@ -11,10 +11,13 @@ from .estimators.known_ratio import deming as deming
 from .estimators.known_ratio import ols as ols
 from .estimators.known_ratio import ols_inverse as ols_inverse
 from .estimators.known_ratio import orthogonal as orthogonal
+from .estimators.linear_forms import estimation_matrix as estimation_matrix
+from .estimators.linear_forms import exact_variances as exact_variances
 from .estimators.mm import mm as mm
 from .estimators.oblique_geometry import oblique_angle as oblique_angle
 from .estimators.oblique_geometry import psi as psi
 from .estimators.oblique_geometry import psi_inverse as psi_inverse
+from .estimators.paired import paired_direction as paired_direction
 from .estimators.paired import paired_hodges_lehmann as paired_hodges_lehmann
 from .estimators.paired import paired_mean as paired_mean
 from .estimators.paired import paired_median as paired_median

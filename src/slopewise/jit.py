@@ -29,7 +29,7 @@ def kernel(**options: Any) -> Callable[[Function], Function]: ...
 def kernel(function: Any = None, /, **options: Any) -> Any:
     """Compile on first call, like `numba.njit`. Division by zero gives inf or NaN, as in NumPy."""
     if function is None:
-        return lambda function: kernel(function, **options)  # type: ignore[call-overload]
+        return lambda function: kernel(function, **options)
     configured = numba.config.CACHE_DIR
     root = Path(configured or platformdirs.user_cache_dir("slopewise"))
     numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename))[:16])

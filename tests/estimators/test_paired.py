@@ -96,7 +96,7 @@ def test_estimates_in_any_direction_follow_the_definition(name, n):
         expected.append(plain_location(name, a_i * y[i] + a_j * y[j], 1 / (a_i**2 + a_j**2)))
     order = rng.permutation(n)
     fit = getattr(sw, name)(x[order], y[order])
-    assert_allclose([fit.intercept, fit.slope, fit.predict(2.5)], expected[:3], rtol=1e-10)
+    assert_allclose([fit.intercept, fit.slope], expected[:2], rtol=1e-10)
     assert_allclose(paired_direction(x, y, directions, method=name), expected, rtol=1e-10)
     assert paired_direction([x, x], [y, y], (0, 1), method=name).tolist() == [fit.slope] * 2
 
@@ -127,9 +127,10 @@ def test_order_by_chooses_the_pairs():
 @pytest.mark.parametrize("name", LOCATIONS)
 def test_predictions_stay_with_the_data_far_from_zero(name):
     rng = np.random.default_rng(3)
-    x = 1e9 + np.arange(200.0)
-    y = 0.5 * (x - 1e9) + rng.normal(size=(50, 200))
-    assert np.abs(getattr(sw, name)(x, y).predict(1e9 + 100) - 50).max() < 0.5
+    x, errors = rng.normal(size=(2, 300, 200))
+    # The line may stray by two median residuals, 1.35 here, from an estimate that is itself noisy.
+    for offset in (1e3, 1e9):
+        assert np.abs(getattr(sw, name)(x + offset, x + errors).predict(offset)).max() < 2
 
 
 def test_coefficients_that_together_miss_the_data_come_with_a_note():
@@ -141,6 +142,7 @@ def test_coefficients_that_together_miss_the_data_come_with_a_note():
     fit = sw.paired_weighted_median(1000 + np.array([0, 0.5, 2, 7, 12.5, 13]), [0, 1, 1, 2, 3, 9])
     assert abs(fit.intercept + 1003 * fit.slope - fit.predict(1003)) > 100
     assert "misses the data" in fit.notes[0]
+    assert np.diff(fit.predict([1003, 1004])) == pytest.approx(fit.slope)
 
 
 def test_the_talks_matrices_and_variances_for_one_to_ten():

@@ -11,7 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.limits import Limits, Request, critical_t, heights
+from slopewise.estimators.limits import Limits, Request, critical_t, heights, holding_the_fit
 from slopewise.estimators.method import Method
 from slopewise.estimators.observations import sort_into_groups
 from slopewise.estimators.random_stream import random_index
@@ -32,7 +32,7 @@ def bootstrap_limits(method: Method, request: Request, resamples: int, seed: int
     # Column 0 is the slope; the others are the line at each x.
     lower, upper, se = np.full((3, len(sample), 1 + len(request.at)), np.nan)
     failures = 0
-    fitted = np.flatnonzero(np.isfinite(request.solution.slope))
+    fitted = np.flatnonzero(np.isfinite(request.solution.slope)).tolist()
     with progress(len(fitted) * resamples, f"{method.name} bootstrap") as advance:
         for row in fitted:
             draws = _refit(method, request, row, resamples, seed, advance)
@@ -41,15 +41,13 @@ def bootstrap_limits(method: Method, request: Request, resamples: int, seed: int
                 lower[row], upper[row] = np.quantile(draws, [tail, 1 - tail], 1, method="weibull")
                 size = np.ptp(draws, axis=1) + np.finfo(float).tiny  # keeps the squares in range
                 se[row] = size * np.std(draws / size[:, None], axis=1, ddof=1)
-    estimates = np.column_stack([request.solution.slope, heights(request.solution, request.at)])
-    lower, upper = np.minimum(lower, estimates), np.maximum(upper, estimates)
     limits = Limits(lower[:, 0], upper[:, 0], lower[:, 1:], upper[:, 1:], se[:, 0], se[:, 1:])
     if failures:
         limits.notes.append(
             f"{failures} of {len(fitted) * resamples} bootstrap samples admit no fit and are left "
             "out. Where that is over a quarter, the interval is unbounded."
         )
-    return limits
+    return holding_the_fit(limits, request)
 
 
 def _refit(

@@ -24,21 +24,21 @@ def as_floats(column: Column, name: str) -> tuple[Floats, str]:
     """
     if isinstance(column, np.ndarray) and hasattr(column, "mask"):
         hidden, cells = np.ma.getmaskarray(column), np.ma.getdata(column)
-        values, kind = as_floats(
-            np.where(hidden, None, cells) if cells.dtype == object else cells, name
-        )
+        if cells.dtype == object:
+            cells = np.where(hidden, np.nan, cells)
+        values, kind = as_floats(cells, name)
         return np.where(hidden, np.nan, values), kind
     try:
-        values = np.asarray(column)
+        raw = np.asarray(column)
     except ValueError:
         raise DataError(f"{name} has rows of different lengths") from None
-    match values.dtype.kind:
+    match raw.dtype.kind:
         case "f" | "i" | "u" | "b":
-            return values.astype(np.float64, copy=False), NUMBER
+            return raw.astype(np.float64, copy=False), NUMBER
         case "M":
-            return (values - _EPOCH) / _DAY, DATE
+            return (raw - _EPOCH) / _DAY, DATE
         case "m":
-            return values / _DAY, DURATION
+            return raw / _DAY, DURATION
     return _from_objects(np.asarray(column, dtype=object), name)
 
 

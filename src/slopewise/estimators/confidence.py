@@ -66,8 +66,8 @@ def _completed(limits: Limits, parts: list[Limits], request: Request) -> Limits:
     """`limits`, widened to hold all of `parts`."""
     failed = np.isnan(request.solution.slope)
     for name in ("slope_lower", "line_lower", "slope_upper", "line_upper"):
-        outermost, unbounded = (np.min, -np.inf) if name.endswith("lower") else (np.max, np.inf)
-        ends = outermost([getattr(part, name) for part in parts], axis=0)
+        outermost, unbounded = (np.minimum, -np.inf) if "lower" in name else (np.maximum, np.inf)
+        ends = outermost.reduce([getattr(part, name) for part in parts])
         ends[np.isnan(ends)] = unbounded
         ends[failed] = np.nan
         setattr(limits, name, ends)

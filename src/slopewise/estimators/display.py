@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from slopewise.arrays import PerSample
 from slopewise.estimators.confidence import ConfidenceIntervals
 from slopewise.estimators.status import Status
 
@@ -19,7 +20,7 @@ def fit_frame(fit: "Fit", intervals: ConfidenceIntervals) -> "pd.DataFrame":
     """See `Fit.to_frame`."""
     import pandas as pd
 
-    columns = {}
+    columns: dict[str, PerSample] = {}
     for name in ("slope", "intercept"):
         lower, upper = getattr(intervals, name)
         columns |= {name: getattr(fit, name), f"{name}_lower": lower, f"{name}_upper": upper}

@@ -94,7 +94,7 @@ class Fit:
         for each in self._solutions:
             for note, check in {**each.unidentified, **each.cautions}.items():
                 applies = outcome(check) & ~np.isnan(each.slope)
-                counts[note] = counts.get(note, 0) + np.count_nonzero(applies)
+                counts[note] = counts.get(note, 0) + int(applies.sum())
         for code in self.status[self.status != 0].flat if self.data.shape else ():
             note = f"No fit: {Status(code).cause}."
             counts[note] = counts.get(note, 0) + 1

@@ -11,7 +11,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.limits import Limits, Request, wald_limits
+from slopewise.estimators.limits import Limits, Request, opened_where, wald_limits
 from slopewise.estimators.moment_line import (
     REPORTING_LEVEL,
     centre_se,
@@ -19,7 +19,6 @@ from slopewise.estimators.moment_line import (
     correlation_margin,
     jackknife,
     line_through_means,
-    only_where,
     standardised_limits,
     uncorrelated,
 )
@@ -69,17 +68,14 @@ def _may_be_vertical(sample: Sample, ratio: float, level: float = REPORTING_LEVE
     )
 
 
-def _exact_limits(request: Request, ratio: float | None = None) -> Limits:
+def _exact_limits(request: Request, ratio: float = np.nan) -> Limits:
     ends = _exact_ends(request.sample, request.options.get("ratio", ratio), request.level)
     return standardised_limits(request, *ends)
 
 
-def _guard(request: Request, ratio: float | None = None) -> Limits:
-    open_ended = _may_be_vertical(
-        request.sample, request.options.get("ratio", ratio), request.level
-    )
-    unbounded = np.full(len(open_ended), np.nan)
-    return only_where(open_ended, standardised_limits(request, unbounded, unbounded))
+def _guard(request: Request, ratio: float = np.nan) -> Limits:
+    ratio = request.options.get("ratio", ratio)
+    return opened_where(_may_be_vertical(request.sample, ratio, request.level), request)
 
 
 def _solve(sample: Sample, ratio: float) -> Solution:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.arrays import Floats
+from slopewise.arrays import Bools, Floats
 from slopewise.estimators.sample import Sample, Solution
 
 
@@ -48,10 +48,29 @@ def critical_t(level: float, degrees_of_freedom: float) -> float:
 
 def heights(solution: Solution, at: Floats) -> Floats:
     """Each fitted line at each x in `at`."""
-    if solution.height is None:
-        return solution.intercept[:, None] + solution.slope[:, None] * at
+    line = solution.intercept[:, None] + solution.slope[:, None] * at
+    if solution.shift is None:
+        return line
     with np.errstate(all="ignore"):
-        return np.where(np.isnan(solution.slope)[:, None], np.nan, solution.height(at))
+        return line + solution.shift()[:, None]
+
+
+def holding_the_fit(limits: Limits, request: Request) -> Limits:
+    """`limits`, widened where they leave out the estimate."""
+    solution = request.solution
+    line = np.where(request.at == 0, solution.intercept[:, None], heights(solution, request.at))
+    limits.slope_lower = np.minimum(limits.slope_lower, solution.slope)
+    limits.slope_upper = np.maximum(limits.slope_upper, solution.slope)
+    limits.line_lower = np.minimum(limits.line_lower, line)
+    limits.line_upper = np.maximum(limits.line_upper, line)
+    return limits
+
+
+def opened_where(applies: Bools, request: Request) -> Limits:
+    """A guard that leaves some samples unbounded, and widens nothing for the others."""
+    reach = np.where(applies, np.inf, -np.inf)
+    line_reach = np.repeat(reach[:, None], len(request.at), axis=1)
+    return Limits(-reach, reach, -line_reach, line_reach)
 
 
 def limits_about_pivot(

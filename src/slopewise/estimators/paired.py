@@ -3,7 +3,7 @@
 Points are sorted on x and paired from the outside in, so no point is in two pairs. Each combination
 d₀·intercept + d₁·slope is estimated on its own, as a location of the pairs' values with weights
 that depend on d. The estimates for different d need not lie on one line: far from x = 0,
-intercept + slope·x can miss the data. So the prediction at x is the estimate for d = (1, x).
+intercept + slope·x can miss the data. Predictions then go through the estimate at the median x.
 """
 
 from collections.abc import Callable, Iterator
@@ -14,7 +14,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Column, Floats, PerSample
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.limits import Limits, Request, critical_t, heights
+from slopewise.estimators.limits import Limits, Request, critical_t, holding_the_fit
 from slopewise.estimators.locations import (
     LOCATIONS,
     Location,
@@ -37,7 +37,7 @@ from slopewise.progress import progress
 
 _ASTRAY = (
     "This method estimates intercept and slope separately, and here intercept + slope·x misses the "
-    "data. Use predict(), or centre x first."
+    "data. Predictions and plots use the parallel line through the estimate at the median x."
 )
 _VALUES_IN_CACHE = 2**16
 _COEFFICIENTS = np.array([[0.0], [1.0]]), np.array([[1.0], [0.0]])  # d₀ and d₁: slope, intercept
@@ -77,31 +77,31 @@ def _coefficient_pairs(sample: Sample) -> tuple[Floats, Floats]:
     return sample.shared(_pairs).along(*_COEFFICIENTS)
 
 
-def _predict(sample: Sample, location: Location, at: Floats) -> Floats:
-    distinct, places = np.unique(at, return_inverse=True)
-    line = np.empty((len(sample), len(distinct)))
-    for part, values, weights in sample.shared(_pairs).heights(distinct):
-        line[:, part] = location(values, weights)
-    return line[:, places]
-
-
 def _solve(sample: Sample, location: Location) -> Solution:
     values, weights = sample.shared(_coefficient_pairs)
     slope, intercept = location(values, weights).T
     status = np.where(weights[:, 0].any(axis=1), Status.OK, Status.TIED_X)
-    astray = partial(_misses_the_data, sample, location, slope, intercept)
-    height = partial(_predict, sample, location)
-    return Solution(slope, intercept, status, cautions={_ASTRAY: astray}, height=height)
+    shift = partial(sample.shared, partial(_shift_to_the_data, location, slope, intercept))
+    return Solution(
+        slope, intercept, status, cautions={_ASTRAY: partial(_astray, shift)}, shift=shift
+    )
 
 
-def _misses_the_data(sample: Sample, location: Location, slope: Floats, intercept: Floats) -> Bools:
-    """Whether the line is two typical residuals away from the estimate at the median x."""
+def _shift_to_the_data(
+    location: Location, slope: Floats, intercept: Floats, sample: Sample
+) -> Floats:
+    """The line's distance from the estimate at the median x, if over two typical residuals."""
     centre = np.median(sample.x, axis=1, keepdims=True)
     height = location(*sample.shared(_pairs).along(1.0, centre[..., None]))
     scatter = np.median(np.abs(sample.y - height - slope[:, None] * (sample.x - centre)), axis=1)
     rise = slope * centre[:, 0]
     rounding = 1e-13 * (np.abs(intercept) + np.abs(rise))
-    return np.abs(intercept + rise - height[:, 0]) > 2 * scatter + rounding
+    gap = height[:, 0] - (intercept + rise)
+    return np.where(np.abs(gap) > 2 * scatter + rounding, gap, 0.0)
+
+
+def _astray(shift: Callable[[], Floats]) -> Bools:
+    return shift() != 0
 
 
 def _scrambled_pairs(sample: Sample) -> _Pairs:
@@ -110,7 +110,7 @@ def _scrambled_pairs(sample: Sample) -> _Pairs:
 
 
 def _in_each_direction(request: Request, rule: Callable[[Floats, Floats], Any]) -> list[Floats]:
-    """The two results of `rule(values, weights)`, for the slope and for the line at each x."""
+    """The results of `rule(values, weights)`, for the slope and for the line at each x."""
     pairs = request.sample.shared(_scrambled_pairs)
     slope = np.array(rule(*pairs.along(0.0, 1.0)))[..., 0]
     line = np.empty((*slope.shape, len(request.at)))
@@ -120,34 +120,29 @@ def _in_each_direction(request: Request, rule: Callable[[Floats, Floats], Any]) 
 
 
 def _t_limits(request: Request) -> Limits:
-    def se_and_margin(values: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    def ends_and_se(values: Floats, weights: Floats) -> tuple[Floats, Floats, Floats]:
         centre = weighted_mean(values, weights)
         deviations = np.where(weights > 0, values - centre[..., None], 0.0) * np.sqrt(weights)
         freedom = np.count_nonzero(weights, axis=-1) - 1
         se = np.hypot.reduce(deviations, axis=-1) / np.sqrt(freedom * weights.sum(axis=-1))
         distinct, places = np.unique(freedom, return_inverse=True)
-        return se, se * np.array([critical_t(request.level, each) for each in distinct])[places]
+        margin = se * np.array([critical_t(request.level, each) for each in distinct])[places]
+        return centre - margin, centre + margin, se
 
-    slope_se, margin, line_se, margins = _in_each_direction(request, se_and_margin)
-    slope, line = request.solution.slope, heights(request.solution, request.at)
-    return Limits(slope - margin, slope + margin, line - margins, line + margins, slope_se, line_se)
+    lower, upper, slope_se, below, above, line_se = _in_each_direction(request, ends_and_se)
+    return holding_the_fit(Limits(lower, upper, below, above, slope_se, line_se), request)
 
 
 def _sign_test(reweigh: Callable[[Floats], Floats]) -> dict[str, IntervalRule]:
-    """The sign test under the estimator's own weights, widened if need be to hold the estimate."""
+    """The sign test under the estimator's own weights."""
 
     def limits(request: Request) -> Limits:
         lower, upper, below, above = _in_each_direction(
             request, lambda values, weights: sign_limits(values, reweigh(weights), request.level)
         )
-        slope, line = request.solution.slope, heights(request.solution, request.at)
-        found = Limits(
-            np.minimum(lower, slope),
-            np.maximum(upper, slope),
-            np.minimum(below, line),
-            np.maximum(above, line),
+        return explained(
+            holding_the_fit(Limits(lower, upper, below, above), request), request.solution.slope
         )
-        return explained(found, slope)
 
     return {"analytic": limits}
 
@@ -217,9 +212,11 @@ def paired_direction(
     directions = np.asarray(d, float)
     if directions.shape[-1:] != (2,) or not np.isfinite(directions).all():
         raise ValueError(f"d must be two finite numbers, or rows of two, not {d!r}")
-    d0, d1 = directions[..., 0], directions[..., 1]
     fit = estimator_named(method)(x, y, order_by=order_by)
-    # The estimate is homogeneous in d, so all but the slope are multiples of a prediction.
-    with np.errstate(all="ignore"):
-        at = d1 / d0
-    return np.where(np.isfinite(at), d0 * fit.predict(at), np.multiply.outer(fit.slope, d1))[()]
+    estimates = np.full((len(fit.data.n), directions.size // 2), np.nan)
+    for places, sample in fit.data.groups:
+        for k, (d0, d1) in enumerate(directions.reshape(-1, 2)):
+            with np.errstate(all="ignore"):
+                found = LOCATIONS[method](*sample.shared(_pairs).along(d0, d1))[:, 0]
+            estimates[places, k] = found if d0 or d1 else 0.0
+    return estimates.reshape(fit.data.shape + directions.shape[:-1])[()]

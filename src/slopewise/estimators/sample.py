@@ -57,8 +57,8 @@ class Solution:
     Where `status` is not `Status.OK` the other entries are ignored. `details` become attributes of
     the fit, except those with a leading underscore, which are for the method's own intervals.
     `unidentified` and `cautions` map a sentence for the user to the samples that it applies to;
-    a costly check may be a function, which runs only when somebody asks. `height` maps x values to
-    each sample's predictions, for a method whose predictions are not intercept + slope·x.
+    a costly check may be a function, which runs only when somebody asks. `shift` is added to
+    intercept + slope·x in predictions, for a method that estimates the two separately.
     """
 
     slope: Floats
@@ -67,7 +67,7 @@ class Solution:
     details: Mapping[str, np.ndarray] = field(default_factory=dict)
     unidentified: Mapping[str, Check] = field(default_factory=dict)
     cautions: Mapping[str, Check] = field(default_factory=dict)
-    height: Callable[[Floats], Floats] | None = None
+    shift: Callable[[], Floats] | None = None
 
 
 def outcome(check: Check) -> Bools:
