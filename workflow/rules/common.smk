@@ -17,7 +17,9 @@ USES_CONDA = any(str(each) == "conda" for each in workflow.deployment_settings.d
 JOB = job_command(USES_CONDA)
 RUN = json.dumps(run_facts(config["quick"]))
 FIRST = 10**18
-REPORT_CODE = files_digest(report_sources())
+# Report rules watch both: an upgrade may bring files with old dates.
+REPORT_SOURCES = report_sources()
+REPORT_CODE = files_digest(REPORT_SOURCES)
 
 # STUDY is the pattern of a study's folder.
 if config["study"]:

@@ -16,6 +16,7 @@ rule verdicts:
     """Compares each published value with ours."""
     input:
         published=WORKFLOW / "published.csv",
+        sources=REPORT_SOURCES,
         summaries=[folder / "summary.csv" for folder in PLANS],
     output:
         report(OUT / "verdicts.csv", caption="../report/verdicts.rst", category="Verdicts"),
@@ -34,6 +35,7 @@ rule paper_report:
     """Executes a paper's notebook."""
     input:
         notebook=template_path("{paper}"),
+        sources=REPORT_SOURCES,
         verdicts=OUT / "verdicts.csv",
         summaries=[folder / "summary.csv" for folder in PLANS],
     output:

@@ -8,6 +8,7 @@ rule study_report:
     """Executes the study's notebook."""
     input:
         notebook=notebook_of(PLANS[OUT]),
+        sources=REPORT_SOURCES,
         summary=OUT / "summary.csv",
         provenance=OUT / "provenance.json",
     output:

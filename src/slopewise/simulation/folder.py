@@ -16,7 +16,8 @@ STUDY, REPRODUCTION, QUICK = "study", "reproduction", "quick reproduction"
 
 _MARKER, _LOCK = ".slopewise.json", ".slopewise.lock"
 # What may lie in a folder before its first run, since no run overwrites it.
-_HARMLESS = {_LOCK, ".snakemake", ".DS_Store", ".gitignore", ".gitkeep", "README.md", "extensions"}
+_HARMLESS = {_LOCK, ".snakemake", ".DS_Store", ".gitignore", ".gitkeep", "README.md"}
+_HARMLESS |= {"benchmarks", "extensions"}
 _DERIVED = ["summary.csv", "failures.csv", "provenance.json", "report.html", "report.ipynb"]
 _DERIVED += ["figures/report", "tables/report"]
 

@@ -123,14 +123,12 @@ class Results:
                 return
 
     def _table(self, name: str, columns: list[str] | None, texts: list[str]) -> pd.DataFrame:
-        return pd.read_csv(
-            self.folder / name,
-            usecols=columns,
-            converters=dict.fromkeys(texts, lambda text: text.removeprefix("'")),
-            keep_default_na=False,
-            na_values={"value": [""], "mcse": [""]},
-            float_precision="round_trip",
+        readers: dict[str, Any] = dict.fromkeys(
+            ("value", "mcse"), lambda text: float(text or "nan")
         )
+        readers |= dict.fromkeys(texts, lambda text: text.removeprefix("'"))
+        path = self.folder / name
+        return pd.read_csv(path, usecols=columns, converters=readers, keep_default_na=False)
 
 
 def load_results(folder: str | os.PathLike[str]) -> Results:

@@ -1,0 +1,130 @@
+import tracemalloc
+
+import pandas as pd
+import pytest
+
+import slopewise as sw
+
+STUDY = {"format": 1, "n": 12, "slope": 2, "intercept": 1, "x": {"dist": "uniform", "scale": 10}}
+
+
+def measure(results, estimator, name, target="slope"):
+    table = results.summary.set_index(["estimator", "target", "measure"])
+    return table.loc[estimator, target, name]
+
+
+def test_summary_equals_a_direct_calculation_with_failures_and_many_files():
+    results = sw.simulate(
+        STUDY
+        | {"n": 4, "x": {"dist": "poisson", "mu": 1}, "replications": 40_000, "chunk": 7000}
+        | {"estimators": ["ols", "geometric_mean"], "efficiency_against": "geometric_mean"}
+    )
+    fits = {
+        label: part.query("status == 0")
+        for label, part in results.replications().groupby("estimator")
+    }
+    ols, count = fits["ols"], len(fits["ols"])
+    error, width = ols["slope"] - 2, ols["slope_upper"] - ols["slope_lower"]
+    covered = (ols["slope_lower"] <= 2) & (ols["slope_upper"] >= 2)
+    for name, values in {
+        "bias": error,
+        "mse": error**2,
+        "coverage": covered,
+        "width": width,
+    }.items():
+        found = measure(results, "ols", name)
+        assert (found["value"], found["mcse"]) == pytest.approx((values.mean(), values.sem()))
+        assert (found["used"], found["failures"]) == (count, 40_000 - count)
+    assert measure(results, "ols", "empirical_se")["value"] == pytest.approx(error.std())
+    rival = ((fits["geometric_mean"]["slope"] - 2) ** 2).to_numpy()
+    ratio = rival.mean() / (error**2).mean()
+    paired = (rival - ratio * error**2).sem() / (error**2).mean()
+    found = measure(results, "ols", "relative_efficiency")
+    assert (found["value"], found["mcse"]) == pytest.approx((ratio, paired))
+    reasons = results.failures.query("estimator == 'ols'")
+    assert reasons[["message", "count"]].to_numpy().tolist() == [
+        ["x is constant, so there is no slope", 40_000 - count]
+    ]
+
+
+def test_least_squares_has_its_textbook_performance():
+    results = sw.simulate({"format": 1, "n": 23, "replications": 20_000, "estimators": ["ols"]})
+    # With standard normal x and errors, the slope's variance is 1 / (n − 3).
+    truth = {"bias": 0, "mse": 0.05, "empirical_se": 0.05**0.5, "coverage": 0.95}
+    for name, value in truth.items():
+        found = measure(results, "ols", name)
+        assert abs(found["value"] - value) < 3.5 * found["mcse"]
+
+
+def test_monte_carlo_errors_match_the_scatter_of_repeated_studies():
+    # The intercept leaves the slope's measures alone, but gives each cell its own numbers.
+    results = sw.simulate(
+        STUDY
+        | {"replications": 1000, "y_error": "laplace", "estimators": ["ols", "ols_inverse"]}
+        | {"efficiency_against": ["ols"], "grid": {"intercept": list(range(150))}}
+    )
+    rows = results.summary.query("target == 'slope' and estimator == 'ols_inverse'")
+    groups = rows.query("measure != 'unbounded'").groupby("measure")
+    ratios = groups["value"].std() / groups["mcse"].mean()
+    assert len(ratios) == 6
+    assert ratios.between(0.8, 1.2).all(), ratios
+
+
+def test_no_result_depends_on_the_chunks():
+    study = STUDY | {"replications": 30, "x_error": {"sd": 1}, "conf_int": {"resamples": 19}}
+    study["estimators"] = ["ols", "moment_oblique", "huber", "lts", "paired_median"]
+    whole, cut = sw.simulate(study), sw.simulate(study | {"chunk": 7})
+    pd.testing.assert_frame_equal(whole.replications(), cut.replications(), check_exact=True)
+    assert (whole.folder / "summary.csv").read_text() == (cut.folder / "summary.csv").read_text()
+
+
+def test_a_replications_data_give_its_fits_and_bounds():
+    estimators = {
+        "deming": {"ratio": "$error_ratio"},
+        "paired_median": {"order_by": "$true_x", "conf_int": False},
+        "box": {"bounds": "ols"},
+    }
+    results = sw.simulate(
+        STUDY
+        | {"replications": 9, "x_error": {"sd": 0.5}, "coarsening": {"y": {"width": 2}}}
+        | {"estimators": estimators}
+    )
+    data = results.data(0, 7)
+    row = results.replications().query("replication == 7").set_index("estimator").loc
+    fit = sw.deming(data.x, data.y, ratio=4)
+    assert row["deming", "slope"] == pytest.approx(fit.slope)
+    assert row["deming", "intercept_upper"] == pytest.approx(fit.conf_int().intercept.upper)
+    assert (
+        row["paired_median", "slope"]
+        == sw.paired_median(data.x, data.y, order_by=data.true_x).slope
+    )
+    box = sw.bounds(data.x, sw.Interval(data.y_lower, data.y_upper), method="ols")
+    assert row["box", "slope_bound_lower"] == pytest.approx(box.slope.lower)
+    boxes = results.replications(estimator="box")
+    widths = boxes["slope_bound_upper"] - boxes["slope_bound_lower"]
+    assert measure(results, "box", "bound_width")["value"] == pytest.approx(widths.mean())
+
+
+def test_labels_stay_text():
+    labels = ["=1+1", "NA", "007", "'quoted", "κ, λ"]
+    estimators = {label: {"method": "ols"} for label in labels}
+    results = sw.simulate(
+        STUDY
+        | {"replications": 3, "estimators": estimators, "grid": {"case": {"@a": {}, "nan": {}}}}
+    )
+    assert results.summary["estimator"].unique().tolist() == labels
+    assert results.summary["case"].unique().tolist() == ["@a", "nan"]
+    assert ",'@a,'=1+1," in (results.folder / "summary.csv").read_text(encoding="utf-8")
+
+
+def test_memory_does_not_grow_with_replications():
+    def peak(replications):
+        study = STUDY | {"n": 3, "estimators": ["ols"], "conf_int": False}
+        tracemalloc.start()
+        sw.simulate(study | {"replications": replications})
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    peak(10)
+    assert peak(1_500_000) < 1.2 * peak(300_000)

@@ -1,0 +1,97 @@
+"""The whole DAG at a tiny size, by plain `snakemake`, in a copy of the project."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+PROJECT = Path(__file__).parents[2]
+
+
+def snakemake(project, *options):
+    tiny = ["--config", "quick=True", "quick_replications=20"]
+    done = subprocess.run(
+        [sys.executable, "-m", "snakemake", *options, *tiny],
+        cwd=project,
+        env=os.environ | {"PYTHONPATH": str(project / "src")},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=1500,
+    )
+    assert done.returncode == 0, done.stdout[-3000:]
+    return done.stdout
+
+
+def jobs_after_edit(project, name):
+    path = project / name
+    original, times = path.read_bytes(), path.stat()
+    path.write_bytes(original + b"\n")
+    try:
+        printed = snakemake(project, "--dry-run")
+    finally:
+        path.write_bytes(original)
+        os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    counts = dict(re.findall(r"^(\w+) +(\d+)$", printed, re.MULTILINE))
+    return {rule: int(count) for rule, count in counts.items() if rule not in ("all", "total")}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    copy = tmp_path_factory.mktemp("project")
+    for name in ("src", "workflow", "notebooks", "envs"):
+        shutil.copytree(PROJECT / name, copy / name)
+    snakemake(copy)
+    return copy
+
+
+def test_every_published_value_gets_a_verdict(project):
+    verdicts = pd.read_csv(project / "results/verdicts.csv")
+    published = pd.read_csv(project / "workflow/published.csv")
+    pd.testing.assert_frame_equal(verdicts[published.columns], published)
+    assert verdicts["reproduced"].notna().all()
+
+
+def test_the_reports_say_that_the_run_was_quick(project):
+    for name in ("index", "measurement_error", "interval_data"):
+        assert "Quick run" in (project / f"results/{name}.html").read_text(encoding="utf-8")
+    provenance = json.loads((project / "results/provenance.json").read_text())
+    assert provenance["quick"]
+    assert [each["cells"] for each in provenance["studies"].values()] == [36, 4, 9, 5]
+
+
+def test_a_second_run_does_nothing(project):
+    assert "Nothing to be done" in snakemake(project)
+
+
+def test_editing_a_notebook_reruns_only_it_and_the_index(project):
+    jobs = jobs_after_edit(project, "notebooks/interval_data.ipynb")
+    assert jobs == {"paper_report": 1, "index": 1}
+
+
+def test_editing_a_figure_reruns_no_simulation(project):
+    jobs = jobs_after_edit(project, "src/slopewise/reporting/style.py")
+    assert jobs == {"verdicts": 1, "paper_report": 2, "index": 1}
+
+
+def test_editing_an_estimator_reruns_the_simulations(project):
+    jobs = jobs_after_edit(project, "src/slopewise/estimators/moments.py")
+    assert (jobs["simulate"], jobs["summarise"], jobs["paper_report"]) == (36 + 4 + 9 + 5, 4, 2)
+
+
+def test_snakemake_finds_no_lint(project):
+    assert "Congratulations" in snakemake(project, "--lint")
+
+
+def test_snakemakes_report_holds_the_results(project):
+    snakemake(project, "--report", "all.zip")
+    with zipfile.ZipFile(project / "all.zip") as archive:
+        names = {Path(name).name for name in archive.namelist()}
+    assert {"report.html", "verdicts.csv", "summary.csv", "bias_map.png"} <= names

@@ -1,0 +1,181 @@
+"""`slopewise simulate`, run as a user runs it."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import pytest
+
+import slopewise as sw
+from slopewise.cli.main import main
+
+# It logs each call, and waits at the 25th for as long as a file called hold exists.
+ESTIMATOR = """
+import pathlib, time
+
+def fit(x, y):
+    calls = pathlib.Path("calls")
+    with calls.open("a") as file:
+        file.write(".")
+    while calls.stat().st_size == 25 and pathlib.Path("hold").exists():
+        time.sleep(0.05)
+    return y.sum() / x.sum()
+"""
+STUDY = """
+format: 1
+replications: {replications}
+chunk: 20
+x: {{mean: 5}}
+estimators: ["ratio_estimator:fit"]
+grid: {{n: {sizes}}}
+"""
+NO_REPORT = ("--until", "summarise")
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    folder = tmp_path / "my study's {folder}"
+    folder.mkdir()
+    monkeypatch.chdir(folder)
+    (folder / "ratio_estimator.py").write_text(ESTIMATOR)
+    write_study(folder)
+    return folder
+
+
+def write_study(folder, replications=30, sizes=(5,)):
+    (folder / "study.yaml").write_text(STUDY.format(replications=replications, sizes=list(sizes)))
+
+
+def command(*options, out="out"):
+    return [sys.executable, "-m", "slopewise", "simulate", "study.yaml", "--out", out, *options]
+
+
+def simulate(*options, out="out", status=0):
+    done = subprocess.run(command(*options, out=out), capture_output=True, text=True, timeout=600)
+    assert done.returncode == status, done.stderr
+    return done
+
+
+def new_calls(project):
+    calls = project / "calls"
+    count = calls.stat().st_size if calls.exists() else 0
+    calls.unlink(missing_ok=True)
+    return count
+
+
+def test_the_example_runs_as_it_is_and_a_second_run_does_nothing(project):
+    (project / "study.yaml").unlink()
+    assert main(["init", "study.yaml"]) == 0
+    assert main(["init", "study.yaml"]) == 1
+    simulate()
+    results = sw.load_results("out")
+    pd.testing.assert_frame_equal(results.summary, sw.simulate("study.yaml").summary)
+    assert "What error in x does" in (project / "out/report.html").read_text(encoding="utf-8")
+    provenance = json.loads((project / "out/provenance.json").read_text())
+    assert provenance["studies"]["study"]["seed"] == 1
+    assert "Nothing to be done" in simulate().stderr
+
+
+def test_only_new_work_is_done_and_nothing_stale_remains(project):
+    def run(**changes):
+        write_study(project, **changes)
+        simulate(*NO_REPORT)
+        return new_calls(project)
+
+    assert run() == 30
+    assert run(replications=35, sizes=(4, 5)) == 5 + 35
+    grown = (project / "out/summary.csv").read_text()
+    simulate(*NO_REPORT, "--cores", "1", out="afresh")
+    assert new_calls(project) == 70
+    assert (project / "afresh/summary.csv").read_text() == grown
+
+    assert run(replications=35, sizes=(4,)) == 0
+    assert set(sw.load_results("out").summary["n"]) == {4}
+    (project / "ratio_estimator.py").write_text(ESTIMATOR.replace("y.sum() / x.sum()", "7.0"))
+    assert run(replications=35, sizes=(4,)) == 35
+    assert pd.read_parquet(project / "out/replications")["slope"].tolist() == [7.0] * 35
+
+
+def test_a_second_run_is_refused_and_a_killed_one_resumes(project):
+    write_study(project, replications=2)
+    simulate(*NO_REPORT)
+    write_study(project, sizes=(6,))
+    simulate(*NO_REPORT, out="undisturbed")
+    new_calls(project)
+
+    (project / "hold").touch()
+    calls = project / "calls"
+    with subprocess.Popen(command("--cores", "1"), start_new_session=True) as first:
+        try:
+            while not calls.exists() or calls.stat().st_size < 25:
+                assert first.poll() is None
+                time.sleep(0.05)
+            refusal = simulate(status=1).stderr
+        finally:
+            os.killpg(first.pid, signal.SIGKILL)
+    assert refusal == "slopewise: another run is writing to out; wait for it to end\n"
+    assert not (project / "out/summary.csv").exists()
+
+    (project / "hold").unlink()
+    new_calls(project)
+    simulate(*NO_REPORT)
+    assert new_calls(project) == 10
+    assert (project / "out/summary.csv").read_text() == (
+        project / "undisturbed/summary.csv"
+    ).read_text()
+
+
+def test_a_failed_job_ends_in_one_line_that_names_the_cause(project):
+    (project / "maker.py").write_text(
+        "def make(rng, n):\n    x = rng.random(n)\n    assert not make.__dict__, 'dry'\n"
+        "    make.used = True\n    return x, x\n"
+    )
+    (project / "study.yaml").write_text(
+        "format: 1\nn: 5\nreplications: 3\nestimators: [ols]\ngenerator: maker:make"
+    )
+    last = simulate(status=1).stderr.splitlines()[-1]
+    assert last.startswith("slopewise: maker:make failed in replication 1: AssertionError: dry")
+    assert not list(project.glob("out/replications/*/*"))
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"summary.csv": "mine"}, "holds other files, such as summary.csv"),
+        ({".slopewise.json": '{"format": 2}'}, "has format 2"),
+        ({".slopewise.json": '{"format": 1, "kind": "reproduction"}'}, "holds a reproduction"),
+    ],
+)
+def test_a_folder_of_other_things_is_left_alone(project, capsys, files, message):
+    (project / "out").mkdir()
+    for name, text in files.items():
+        (project / "out" / name).write_text(text)
+    assert main(["simulate", "study.yaml", "--out", "out"]) == 1
+    assert message in capsys.readouterr().err
+    assert {path.name: path.read_text() for path in (project / "out").iterdir()} == files
+
+
+def test_another_studys_results_are_left_alone(project):
+    study = {"format": 1, "n": 9, "replications": 2, "estimators": ["ols"]}
+    sw.simulate(study, "out")
+    (project / "other.yaml").write_text(json.dumps(study | {"n": 8}))
+    with pytest.raises(ValueError, match="results of another study"):
+        sw.simulate("other.yaml", "out")
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--cores", "0"], "--cores must be"),
+        (["--profile", "absent"], "no profile absent"),
+        (["--no-such-option"], "unrecognized arguments: --no-such-option"),
+    ],
+)
+def test_a_bad_option_starts_nothing(project, capsys, options, message):
+    assert main(["simulate", "study.yaml", "--out", "out", *options]) == 1
+    assert message in capsys.readouterr().err
+    assert not (project / "out").exists()
