@@ -9,6 +9,7 @@ project=$(realpath "$(dirname "$0")/../..")
 work=$(mktemp -d)
 trap 'chmod -R u+w "$work" && rm -rf "$work"' EXIT
 unset PYTHONPATH PYTHONDONTWRITEBYTECODE
+export NUMBA_CACHE_DIR=$work/kernels
 git clone --quiet "$project" "$work/clone"
 
 contents() { find "$1" -type f -printf '%p %s %T@\n' | sort; }

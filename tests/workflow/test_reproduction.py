@@ -20,7 +20,8 @@ def snakemake(project, *options):
     done = subprocess.run(
         [sys.executable, "-m", "snakemake", *options, *tiny],
         cwd=project,
-        env=os.environ | {"PYTHONPATH": str(project / "src")},
+        env=os.environ
+        | {"PYTHONPATH": str(project / "src"), "NUMBA_CACHE_DIR": str(project / "jit")},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

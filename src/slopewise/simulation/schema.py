@@ -35,6 +35,7 @@ def _short_for(key: str) -> BeforeValidator:
 Whole = Annotated[int, BeforeValidator(_whole)]
 Number = Annotated[float, Field(allow_inf_nan=False)]
 Spread = Annotated[Number, Field(ge=0)]
+Text = Annotated[str, BeforeValidator(lambda value: "" if value is None else str(value))]
 Names = Annotated[list[str], BeforeValidator(_listed)]
 
 
@@ -181,8 +182,8 @@ class Header(Section):
     """The settings of the study as a whole."""
 
     format: Whole
-    title: Annotated[str, BeforeValidator(str)] = ""
-    description: str = ""
+    title: Text = ""
+    description: Text = ""
     seed: Annotated[Whole, Field(ge=0)] = 0
     notebook: str = "study"
     depends_on: Names = []
@@ -196,8 +197,8 @@ _PROBLEMS = {
     "less_than_equal": "must be at most {le:,.10g}, not {input!r}",
     "greater_than": "must be above {gt:g}, not {input!r}",
     "less_than": "must be below {lt:g}, not {input!r}",
-    "int_type": "must be a whole number, such as 1000, not {input!r}",
-    "float_type": "must be a number, such as 0.5, not {input!r}",
+    "int_type": "must be a whole number without quotes or commas, not {input!r}",
+    "float_type": "must be a number without quotes, such as 0.5, not {input!r}",
     "finite_number": "must be finite, not {input!r}",
     "string_type": "must be text, not {input!r}; put it in quotes",
     "model_type": "must be `key: value` settings, not {input!r}",

@@ -10,7 +10,7 @@ from typing import Any
 
 from slopewise.estimators.registry import ESTIMATORS, estimator_named
 from slopewise.simulation import schema
-from slopewise.simulation.analyse import rehearse
+from slopewise.simulation.analyse import COEFFICIENTS, INTERVAL_COLUMNS, rehearse
 from slopewise.simulation.chunks import assign_ranges
 from slopewise.simulation.grid import Point, grid_points
 from slopewise.simulation.plan import (
@@ -28,9 +28,10 @@ from slopewise.simulation.user_code import dependencies
 
 MOST_JOBS = 200_000
 
-# A factor becomes a column beside these.
+# A factor or a kept detail becomes a column beside these.
 _TAKEN_NAMES = {"cell", "estimator", "target", "measure", "value", "mcse", "used", "failures"}
 _TAKEN_NAMES |= {"replication", "status", "message", "true_slope", "true_intercept"}
+_TAKEN = "the results have a column of this name; choose another"
 _MOMENT_MODULES = {"known_ratio", "compromise", "fourth_moment"}
 _POINTS_IN_A_JOB = 5e8
 
@@ -81,7 +82,7 @@ def _plan(
         )
     factors = list(dict.fromkeys(name for point in points for name in point.labels))
     for name in _TAKEN_NAMES.intersection(factors):
-        raise StudyError("the results have a column of this name; choose another", ("grid", name))
+        raise StudyError(_TAKEN, ("grid", name))
 
     notebook = header.notebook
     if notebook.endswith(".ipynb"):
@@ -99,8 +100,7 @@ def _plan(
 def _header(content: Any) -> schema.Header:
     if not isinstance(content, dict):
         raise StudyError("a study is `key: value` settings; `slopewise init` writes an example")
-    if content.get("format", FORMAT) != FORMAT:
-        found = content["format"]
+    if isinstance(found := content.get("format"), int | float) and found != FORMAT:
         raise StudyError(f"this slopewise reads format {FORMAT}, not {found!r}", ("format",))
     known = [*schema.Header.model_fields, *schema.Cell.model_fields, "grid"]
     for key in content:
@@ -124,6 +124,9 @@ def _blaming(point: Point) -> Iterator[None]:
 def _cell(point: Point, base: dict[str, Any], seed: int, folder: Path, cap: int | None) -> Cell:
     given = schema.checked(schema.Cell, point.settings(base))
     design, estimators = resolve_design(given, folder), resolve_estimators(given, folder)
+    for label, estimator in estimators.items():
+        if (_TAKEN_NAMES | {*COEFFICIENTS, *INTERVAL_COLUMNS}).intersection(estimator["keep"]):
+            raise StudyError(_TAKEN, ("estimators", label, "keep"))
     cost = given.n * (sum(map(_cost, estimators.values())) + (100 if given.generator else 1))
     chunk = given.chunk or 10 ** min(6, max(0, round(math.log10(_POINTS_IN_A_JOB / cost))))
     against = given.efficiency_against or list(estimators)

@@ -66,6 +66,8 @@ def _syntax_problem(path: Path, error: Exception) -> str:
     problem = str(getattr(error, "problem", "")).split(" with value")[0]
     if "'\\t'" in problem:
         problem = "found a tab; indent with spaces"
+    elif "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
+        problem += "; the file has no-break spaces, which YAML does not count as spaces"
     elif problem.startswith("mapping values are not allowed"):
         problem += '; check the indentation, and put text that holds ": " in quotes'
     elif opened := getattr(error, "context_mark", None):
