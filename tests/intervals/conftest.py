@@ -7,16 +7,17 @@ import slopewise as sw
 
 
 def random_boxes(rng, n):
-    """Narrow, wide, ragged or bracketed boxes about lines of either sign and near zero."""
+    """Narrow, wide, ragged, bracketed or rounded boxes about lines of either sign and near zero."""
     shapes = rng.normal(size=n), rng.exponential(size=n), rng.uniform(-2, 2, n)
     x = shapes[rng.integers(3)] + rng.choice([0, 0, 3, 50])
     slope = rng.choice([-2, -0.5, -0.02, 0, 0.02, 0.5, 2])
     y = slope * x + rng.choice([0.1, 1]) * rng.normal(size=n)
-    style = rng.integers(3)
+    style = rng.integers(4)
 
     def coarsened(values, size):
         if style == 2 and size:
             return sw.Interval(np.floor(values / size) * size, (np.floor(values / size) + 1) * size)
+        values = np.round(values) if style == 3 else values
         below, above = size * 2 * rng.random((2, n)) if style == 1 else (size, size)
         return sw.Interval(values - below, values + above)
 

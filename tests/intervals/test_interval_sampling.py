@@ -73,6 +73,19 @@ def test_the_confidence_region_covers_the_population_region(half_width):
     assert 0.915 <= np.mean(covered) <= 0.985
 
 
+@pytest.mark.parametrize(("method", "x_width"), [("paired_weighted_median", 0), ("ols", 0.3)])
+def test_other_confidence_regions_cover_the_region_of_a_large_sample(method, x_width):
+    rng = np.random.default_rng(7)
+
+    def region(n):
+        x, y = centred(rng, n, 0.5)
+        return sw.region(sw.Interval(x, x + x_width), y, method, directions=16)
+
+    corners = region(40_000).vertices.T
+    grown = (region(200).confidence_region(resamples=99) for _ in range(100))
+    assert np.mean([each.contains(*corners).all() for each in grown]) >= 0.9
+
+
 @pytest.mark.parametrize("method", ["ols", "theil_sen", "paired_median"])
 def test_a_confidence_region_grows_with_its_level(method):
     x, y = centred(np.random.default_rng(4), 80, 0.5)
@@ -81,6 +94,14 @@ def test_a_confidence_region_grows_with_its_level(method):
     assert (outer.kind, outer.level) == ("confidence", 0.95)
     assert inner.contains(*region.vertices.T).all() and outer.contains(*inner.vertices.T).all()
     assert not inner.contains(*outer.vertices.T).any()
+
+
+def test_top_coded_x_has_finite_limits():
+    x, y = centred(np.random.default_rng(8), 100, 0.2)
+    bounds = sw.bounds(sw.Interval(np.minimum(x, 1.5), np.where(x > 1.5, np.inf, x)), y)
+    limits = bounds.conf_int()
+    assert -0.1 < limits.slope.lower <= bounds.slope.lower
+    assert limits.intercept.width < bounds.intercept.width + 1
 
 
 def test_infinite_bounds_and_tiny_samples_give_infinite_limits():

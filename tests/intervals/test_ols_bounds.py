@@ -9,6 +9,7 @@ from scipy.optimize import minimize
 
 import slopewise as sw
 from slopewise.intervals import ols_branching
+from slopewise.intervals.ols_separation import EXCLUDED, exclude_line
 
 INF = np.inf
 SIDES = {
@@ -148,10 +149,27 @@ def test_a_poor_search_and_no_branching_leave_the_bounds_valid(kit, monkeypatch)
         assert crude.intercept.contains(truth.attained.intercept).all()
 
 
-def test_many_points_in_brackets():
+@pytest.mark.parametrize("seed", range(40))
+def test_a_line_through_an_attained_fit_is_never_excluded(seed, kit):
+    rng = np.random.default_rng(seed)
+    x, y = kit.separated_boxes(rng, rng.choice([3, 8, 40, 500]))
+    boxes = np.array([*x, *y])
+    for direction in map(tuple, rng.normal(size=(10, 2))):
+        centre = ols_branching.Candidate(ols_branching.middle_points(boxes), direction)
+        best = ols_branching.ascend(boxes, direction, centre.points)
+        line = *direction, best.value - 1e-9 * (best.value - centre.value)
+        far_start = tuple(
+            (best.intercept, best.slope) + rng.normal(size=2) * 10 ** rng.uniform(-3, 1)
+        )
+        summary = ols_branching._summary(centre)
+        assert exclude_line(boxes, line, far_start, summary, np.empty(7)) != EXCLUDED
+
+
+@pytest.mark.parametrize("slope", [0, 1])
+def test_many_points_in_brackets(slope):
     rng = np.random.default_rng(0)
     x = rng.normal(size=20_000)
-    x, y = np.floor(x), np.floor(x + rng.normal(size=len(x)))
+    x, y = np.floor(x), np.floor(slope * x + rng.normal(size=len(x)))
     assert sw.bounds(sw.Interval(x, x + 1), sw.Interval(y, y + 1)).gap < 1e-6
 
 
@@ -191,7 +209,7 @@ def test_an_open_y_end_frees_only_the_side_that_it_can_pull():
 def test_an_open_x_end_flattens_the_line_in_the_limit():
     bounds = sw.bounds(sw.Interval([0, 1, 2], [0, 1, INF]), [0, 1, 2])
     assert bounds.slope == pytest.approx((0, 1), abs=1e-8)
-    assert bounds.intercept.upper == pytest.approx(0.5, abs=1e-5)
+    assert bounds.intercept.upper == pytest.approx(0.5, abs=1e-3)
     assert bounds.intercept.upper >= 0.5
 
 

@@ -19,6 +19,9 @@ from slopewise.intervals.ols_zonotope import design_of, extreme_y, zonotope_supp
 from slopewise.intervals.pair_bounds import pair_maxima
 from slopewise.progress import progress
 
+# The gap aimed at, as a share of the range. A polygon's sides are far coarser than either.
+_TOLERANCE, _TOLERANCE_IN_A_SWEEP = 1e-10, 1e-5
+
 
 class _Extreme(NamedTuple):
     bound: float
@@ -27,9 +30,7 @@ class _Extreme(NamedTuple):
 
 
 class Solver(solver.Solver):
-    """Least squares. `tolerance` is the gap aimed at, as a share of the range."""
-
-    tolerance = 1e-10
+    """Each extreme is solved once, and then serves bounds, witnesses and errors."""
 
     def __init__(self, method: str, boxes: Boxes) -> None:
         super().__init__(method, boxes)
@@ -45,7 +46,9 @@ class Solver(solver.Solver):
         bounds = np.full((len(self), len(directions)), np.inf)
         with progress(bounds.size, "ols bounds") as advance:
             for row, column in np.ndindex(bounds.shape):
-                if extreme := self._extreme(row, directions[column]):
+                sweeping = len(directions) > 4 and directions[column][0] != 0
+                tolerance = _TOLERANCE_IN_A_SWEEP if sweeping else _TOLERANCE
+                if extreme := self._extreme(row, directions[column], tolerance):
                     bounds[row, column] = extreme.bound
                 advance(1)
         return bounds
@@ -67,7 +70,11 @@ class Solver(solver.Solver):
         for row in range(len(self)):
             if extreme := self._extreme(row, direction):
                 _, x[row], y[row] = extreme
-        return design_of(x).influence(y, direction)
+        design = design_of(x)
+        # A point sent far along an open end flattens the line. Its loss could not widen a bound.
+        opened = np.isinf(self.boxes.x_lower) | np.isinf(self.boxes.x_upper)
+        sent_far = opened & (design.centred**2 > design.squares / 2)
+        return np.where(sent_far, 0, design.influence(y, direction))
 
     def bounded(self, directions: Sequence[Direction]) -> Bools:
         return np.array([_finite_problem(self.boxes.take(0), d) is not None for d in directions])
@@ -86,11 +93,13 @@ class Solver(solver.Solver):
             )
         return causes
 
-    def _extreme(self, row: int, direction: Direction) -> _Extreme | None:
+    def _extreme(
+        self, row: int, direction: Direction, tolerance: float = _TOLERANCE
+    ) -> _Extreme | None:
         if (row, direction) in self._found:
             return self._found[row, direction]
         boxes = _finite_problem(self.boxes.take(row), direction)
-        extreme = None if boxes is None else _solve(boxes, direction, self.tolerance)
+        extreme = None if boxes is None else _solve(boxes, direction, tolerance)
         self._found[row, direction] = extreme
         return extreme
 
@@ -129,8 +138,9 @@ def _solve(boxes: Boxes, direction: Direction, tolerance: float) -> _Extreme:
 def _of_a_pair(boxes: Boxes, direction: Direction) -> _Extreme:
     """The line passes through both points, so the maximum is at corners."""
     found = np.empty((5, 1))
-    pair_maxima((*boxes,), np.array([0]), np.array([1]), *map(float, direction), found)
+    d0, d1 = map(float, direction)
+    pair_maxima((*boxes,), np.array([0]), np.array([1]), d0, d1, found)
     value, x, y = found[0, 0], found[1::2, 0], found[2::2, 0]
-    lever = abs(direction[1]) + abs(direction[0] * x[0])
-    size = abs(direction[0] * y[0]) + lever * abs((y[1] - y[0]) / (x[1] - x[0]))
+    lever = abs(d1) + abs(d0 * x[0])
+    size = abs(d0 * y[0]) + lever * abs((y[1] - y[0]) / (x[1] - x[0]))
     return _Extreme(value + 4 * EPSILON * size, x, y)

@@ -3,7 +3,8 @@
 The fit (a, b) of any data satisfies Σ w(xᵢ)(yᵢ − a − b xᵢ) = 0 for every linear weight
 w(x) = λ₀ + λ₁x. Let F(λ; a, b) be the greatest value of that sum over the boxes, which is found
 box by box. F < 0 therefore rules out (a, b). F is convex in (a, b), so one λ that rules out two
-points rules out the segment between them, and a few weights cover a whole line.
+points rules out the segment between them. If λ moves along the segment too, each term is quadratic
+on it, so F exceeds its chord by a known amount at most. Either way a few weights cover a line.
 
 Boxes are an array of shape (4, n): x lower, x upper, y lower, y upper, all finite.
 """
@@ -14,6 +15,11 @@ from slopewise.arrays import Floats
 from slopewise.jit import REORDER_SUMS, kernel
 
 EXCLUDED, OBSTRUCTED, UNRESOLVED = 0, 1, 2
+
+# a, b, and the sizes of the terms from which each was computed.
+_Fit = tuple[float, float, float, float]
+# λ₀, λ₁ and F.
+_Proof = tuple[float, float, float]
 
 _BLOCK = 128
 _UNIT_ROUNDOFF = 2.0**-53
@@ -66,12 +72,9 @@ def best_points(boxes: Floats, a: float, b: float, w0: float, w1: float) -> Floa
 
 @kernel(fastmath=REORDER_SUMS)
 def _greatest_sum(
-    boxes: Floats, fit: tuple[float, float, float, float], w0: float, w1: float
+    boxes: Floats, fit: _Fit, w0: float, w1: float
 ) -> tuple[float, float, float, float]:
-    """F rounded upward, the allowance in it, and Σr and Σxr of the data that attain it.
-
-    `fit` is a, b, and the sizes of the terms from which each was computed.
-    """
+    """F rounded upward, the allowance in it, and Σr and Σxr of the data that attain it."""
     a, b, a_size, b_size = fit
     n = boxes.shape[1]
     total = size = sum_r = sum_xr = 0.0
@@ -95,10 +98,8 @@ def _greatest_sum(
 
 
 @kernel
-def _separate(
-    boxes: Floats, fit: tuple[float, float, float, float], centre: Floats, obstacle: Floats
-) -> tuple[int, float, float]:
-    """The outcome for one fit, and a weight that rules it out.
+def _separate(boxes: Floats, fit: _Fit, centre: Floats, obstacle: Floats) -> tuple[int, _Proof]:
+    """The outcome for one fit, and the weight that rules it out.
 
     The attainable (Σr, Σxr) have a convex hull, and F < 0 says that λ separates it from the origin.
     Walk to where the ray from the midpoints' sums through the origin leaves that hull, keeping a
@@ -111,7 +112,7 @@ def _separate(
     left_r = right_r = inner_r
     left_xr = right_xr = inner_xr
     left_side = right_side = 0.0
-    outcome, found0, found1 = UNRESOLVED, 0.0, 0.0
+    outcome, proof = UNRESOLVED, (0.0, 0.0, 0.0)
     for cut in range(_MOST_CUTS):
         length = max(abs(w0), abs(w1))
         if not length > 0:
@@ -119,8 +120,8 @@ def _separate(
         w0, w1 = w0 / length, w1 / length
         value, error, sum_r, sum_xr = _greatest_sum(boxes, fit, w0, w1)
         chord = w0 * left_r + w1 * left_xr
-        if value < 0:
-            outcome, found0, found1 = EXCLUDED, w0, w1
+        if value < proof[2]:
+            outcome, proof = EXCLUDED, (w0, w1, value)
             if value <= 0.7 * chord:
                 break
         elif outcome != EXCLUDED and chord > error:
@@ -139,11 +140,11 @@ def _separate(
         w0, w1 = right_xr - left_xr, left_r - right_r
     obstacle[0], obstacle[1] = fit[0], fit[1]
     obstacle[6] = right_side / (right_side - left_side) if left_side > right_side else 0.5
-    return outcome, found0, found1
+    return outcome, proof
 
 
 @kernel
-def _fit_at(line: tuple[float, float, float], place: float) -> tuple[float, float, float, float]:
+def _fit_at(line: tuple[float, float, float], place: float) -> _Fit:
     """The point of the line d₀a + d₁b = level whose better-conditioned coordinate is `place`."""
     d0, d1, level = line
     if abs(d1) >= abs(d0):
@@ -151,6 +152,21 @@ def _fit_at(line: tuple[float, float, float], place: float) -> tuple[float, floa
         return place, b, abs(place), abs(b) + abs(d0 * place / d1)
     a = (level - d1 * place) / d0
     return a, place, abs(a) + abs(d1 * place / d0), abs(place)
+
+
+@kernel
+def _bridged(
+    here: _Fit, ahead: _Fit, first: _Proof, second: _Proof, sums: tuple[float, float, float]
+) -> bool:
+    """Whether F < 0 on the segment as λ moves evenly from one proof's to the other's.
+
+    At the share u it is at most (1 − u)F₁ + uF₂ + u(1 − u)·bulge. `sums` bound n, Σ|x| and Σx².
+    """
+    da = abs(ahead[0] - here[0]) + 8 * _UNIT_ROUNDOFF * (ahead[2] + here[2])
+    db = abs(ahead[1] - here[1]) + 8 * _UNIT_ROUNDOFF * (ahead[3] + here[3])
+    dw0, dw1 = abs(second[0] - first[0]), abs(second[1] - first[1])
+    bulge = dw0 * da * sums[0] + (dw0 * db + dw1 * da) * sums[1] + dw1 * db * sums[2]
+    return 1.01 * bulge < (np.sqrt(-first[2]) + np.sqrt(-second[2])) ** 2
 
 
 @kernel
@@ -167,10 +183,11 @@ def exclude_line(
     OBSTRUCTED means that mixtures of points in the boxes can reach the line; `obstacle` then holds
     a, b, two weights and a share (see `_separate`). UNRESOLVED means that rounding is in the way.
     """
-    x_size = y_size = 0.0
+    x_size = y_size = x_sum = x_squares = 0.0
     last_start, first_end = -np.inf, np.inf
     for i in range(boxes.shape[1]):
-        x_size = max(x_size, -boxes[0, i], boxes[1, i])
+        size = max(-boxes[0, i], boxes[1, i])
+        x_size, x_sum, x_squares = max(x_size, size), x_sum + size, x_squares + size * size
         y_size = max(y_size, -boxes[2, i], boxes[3, i])
         last_start, first_end = max(last_start, boxes[0, i]), min(first_end, boxes[1, i])
     # b² ≤ Σy² / Σ(x − x̄)², and two of the x are at least last_start − first_end apart.
@@ -181,28 +198,32 @@ def exclude_line(
         start, limit = likely[1], steepest
     first_step = 1e-4 * (abs(likely[0] - centre[0]) + abs(likely[1] - centre[1])) + 1e-14
 
-    outcome, first0, first1 = _separate(boxes, _fit_at(line, start), centre, obstacle)
+    sums = float(boxes.shape[1]), x_sum, x_squares
+    outcome, first = _separate(boxes, _fit_at(line, start), centre, obstacle)
     if outcome != EXCLUDED:
         return outcome
     for way in (-1.0, 1.0):
-        place, step, w0, w1, fresh = start, first_step, first0, first1, True
+        place, step, proof, fresh = start, way * first_step, first, True
         for _ in range(_STEPS + _STEP_WORK // boxes.shape[1]):
             if way * place >= limit:
                 break
-            here, ahead = _fit_at(line, place), _fit_at(line, place + way * step)
-            if _greatest_sum(boxes, ahead, w0, w1)[0] < 0:
-                place, step, fresh = place + way * step, 8 * step, False
+            here, ahead = _fit_at(line, place), _fit_at(line, place + step)
+            value = _greatest_sum(boxes, ahead, proof[0], proof[1])[0]
+            if value < 0:
+                place, step, proof, fresh = place + step, 8 * step, (*proof[:2], value), False
                 continue
-            outcome, next0, next1 = _separate(boxes, ahead, centre, obstacle)
+            outcome, further = _separate(boxes, ahead, centre, obstacle)
             if outcome != EXCLUDED:
                 return outcome
-            if _greatest_sum(boxes, here, next0, next1)[0] < 0:
-                place, step, w0, w1, fresh = place + way * step, 2 * step, next0, next1, True
+            if (
+                _bridged(here, ahead, proof, further, sums)
+                or _greatest_sum(boxes, here, further[0], further[1])[0] < 0
+            ):
+                place, step, proof, fresh = place + step, 3 * step, further, True
                 continue
             if not fresh:
-                outcome, next0, next1 = _separate(boxes, here, centre, obstacle)
-                if outcome == EXCLUDED:
-                    w0, w1 = next0, next1
+                outcome, better = _separate(boxes, here, centre, obstacle)
+                proof = better if outcome == EXCLUDED else proof
             step, fresh = step / 4, True
         else:
             return UNRESOLVED

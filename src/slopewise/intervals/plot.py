@@ -10,6 +10,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
+from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from slopewise.arrays import Floats
 from slopewise.estimators.columns import DATE
@@ -131,7 +132,9 @@ def draw_boxes(ax: Axes, data: IntervalData) -> None:
     ax.update_datalim(np.column_stack([finite_range(*boxes[:2]), finite_range(*boxes[2:])]))
     ax.autoscale_view()
     if data.x_kind == DATE:
+        ticks = AutoDateLocator(maxticks=7)
         ax.xaxis_date()
+        ax.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
     ax.set(xlabel=plain_text(data.x_name), ylabel=plain_text(data.y_name))
     if len(rows) < boxes.n:
         note = f"{len(rows):,} of {boxes.n:,} rows shown"

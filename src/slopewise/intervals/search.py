@@ -56,6 +56,8 @@ class Search:
         goal, rng = _Goal(direction, ceiling), np.random.default_rng(_SEED)
         best = max(self._starts, key=lambda start: goal.values(start[1]).item())
         best = self._improved(best, self._whole.cook(self._best_recipe(goal, rng)[None]), goal)
+        if self._point_rounds > _BROOD:  # among few points, a lucky corner may beat every recipe
+            best = self._improved(best, self._anywhere(8 * self._point_rounds, rng), goal)
         for _ in range(self._point_rounds):
             best = self._improved(best, self._mutants(*best, direction, rng), goal)
         self._starts.append(best)
@@ -81,11 +83,16 @@ class Search:
         space, n = self._whole, points.shape[1]
         recipes = space.near(space.recipe(NEAREST, fit, direction), _distances(1e-3, rng), rng)
         targets = space.cook(recipes)
-        share = np.clip(rng.uniform(-1, 2, (_BROOD // 3, 2, n)), 0, 1)
-        targets[: _BROOD // 3] = (1 - share) * space.boxes[::2] + share * space.boxes[1::2]
+        targets[: _BROOD // 3] = self._anywhere(_BROOD // 3, rng)
         counts = np.round(n ** (rng.random((_BROOD, 1)) ** 2))
         moving = rng.permuted(np.tile(np.arange(n), (_BROOD, 1)), axis=1) < counts
         return np.where(moving[:, None], targets, points)
+
+    def _anywhere(self, count: int, rng: np.random.Generator) -> Floats:
+        """Random data, mostly at corners."""
+        boxes = self._whole.boxes
+        share = np.clip(rng.uniform(-2, 3, (count, *self._whole.middle.shape)), 0, 1)
+        return (1 - share) * boxes[::2] + share * boxes[1::2]
 
     def _improved(
         self, best: tuple[Floats, Floats], tried: Floats, goal: _Goal

@@ -83,7 +83,7 @@ def _upper_bounds(ends: Floats, slopes: Floats, directions: Floats) -> Floats:
         least, greatest = boxes[0].min(), boxes[1].max()
         for column in range(len(directions)):
             d0, d1 = directions[column, 0], directions[column, 1]
-            if d0 == 0:
+            if d0 == 0 or np.isnan(lower):  # a bootstrap sample may have no pair
                 found[row, column] = d1 * (upper if d1 > 0 else lower)
                 continue
             # With levers of one sign, one end of the slope's range is best for all points at once.
