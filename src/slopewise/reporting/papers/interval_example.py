@@ -1,5 +1,7 @@
 """The talk's example of interval data: 50 normal values of x, with y known to lie within 1 of x."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -11,7 +13,6 @@ from slopewise.intervals.bounds import bounds
 from slopewise.intervals.region import region
 from slopewise.reporting.markup import number
 from slopewise.reporting.papers.interval_values import SEED
-from slopewise.reporting.papers.paper import spanned
 from slopewise.reporting.style import BLACK, BLUE, GREY, RED, new_figure
 
 _TITLES = {
@@ -39,22 +40,10 @@ class Example:
         return " to ".join(number(end, ".3f") for end in self.bounds[method].slope)
 
     def bounds_table(self) -> pd.DataFrame:
-        return spanned(
-            [
-                {
-                    "Estimator": name,
-                    "Bounds are": each.kind,
-                    **{
-                        (coefficient.title(), end): number(value, ".3f")
-                        for coefficient in ("intercept", "slope")
-                        for end, value in zip(
-                            ("lower", "upper"), getattr(each, coefficient), strict=True
-                        )
-                    },
-                }
-                for name, each in self.bounds.items()
-            ]
-        )
+        rows = [[name, b.kind, *b.intercept, *b.slope] for name, b in self.bounds.items()]
+        ends = itertools.product(("Intercept", "Slope"), ("lower", "upper"))
+        labels = [("", "Estimator"), ("", "Bounds are"), *ends]
+        return pd.DataFrame(rows, columns=pd.MultiIndex.from_tuples(labels))
 
     def regions_figure(self) -> Figure:
         figure, axes = self._panels("Intercept", "Slope")

@@ -21,6 +21,16 @@ def efficiencies(runs: Runs) -> dict[tuple[str, str], Estimate]:
     return {(settings[cell], estimator): each for (cell, estimator), each in estimates.items()}
 
 
+def efficiency_data(runs: Runs, *settings: str) -> pd.DataFrame:
+    """The efficiencies as numbers, in these settings or in all."""
+    rows = [
+        (setting, estimator, each.value, each.mcse)
+        for (setting, estimator), each in efficiencies(runs).items()
+        if setting in (settings or SETTINGS)
+    ]
+    return pd.DataFrame(rows, columns=["setting", "estimator", "efficiency", "mcse"])
+
+
 def setting_label(setting: str) -> str:
     return f"{setting[-1]}: {SETTINGS[setting]}"
 

@@ -8,7 +8,8 @@ from slopewise.reporting.markup import Markdown, listing, number
 from slopewise.reporting.page import Page
 from slopewise.reporting.papers.measurement_values import ESTIMATORS, limiting_bias
 from slopewise.reporting.papers.notes import variances
-from slopewise.reporting.papers.paper import KEY, Paper, spanned, with_error
+from slopewise.reporting.papers.paper import KEY, Paper, spanned
+from slopewise.reporting.papers.rule import TABLE_TITLES
 from slopewise.reporting.papers.runs import Runs, cells_by, summarised, variance_cells
 
 VAR_TAU, VAR_DELTA = Markdown(r"$\sigma_\tau^2$"), Markdown(r"$\sigma_\delta^2$")
@@ -108,18 +109,24 @@ def clamp_rates(runs: Runs) -> dict[str, float]:
     return {table: clamped[cell, "moment_deming"].value for table, cell in cells.items()}
 
 
-def clamp_table(runs: Runs) -> pd.DataFrame:
+def show_clamp_rates(page: Page, runs: Runs) -> None:
     six, ratio = (summarised(study, "mean", "clamped") for study in (runs.six, runs.ratio))
     rows: list[tuple] = [
-        (f"Table {table[-1]}", slope, sd_tau**2, sd_delta**2, six[cell, "moment_deming"])
+        (TABLE_TITLES[table], slope, sd_tau**2, sd_delta**2, *six[cell, "moment_deming"][:2])
         for table, cell in cells_by(runs.six, "table").items()
         for slope, sd_tau, sd_delta in [DESIGNS[table]]
     ]
     rows += [
-        ("Table 6", 1, *variances(row), ratio[cell, "moment_oblique"])
+        ("Table 6", 1, *variances(row), *ratio[cell, "moment_oblique"][:2])
         for cell, row in variance_cells(runs.ratio)[["cell", "row"]].to_numpy()
     ]
-    return pd.DataFrame(
-        [(*design, with_error(rate.times(100), ".1f")) for *design, rate in rows],
-        columns=["Design", Markdown(r"$\beta_1$"), VAR_TAU, VAR_DELTA, "Clamped (%)"],
+    headers = ["Design", Markdown(r"$\beta_1$"), VAR_TAU, VAR_DELTA, "Clamped", "Standard error"]
+    names = ["design", "slope", "var_tau", "var_delta", "clamped", "mcse"]
+    page.table(
+        pd.DataFrame(rows, columns=headers),
+        "clamp_rates",
+        "Share of samples in which the fourth-moment slope was clamped.",
+        formats=dict.fromkeys(headers[-2:], ".1%"),
+        grouped=True,
+        data=pd.DataFrame(rows, columns=names),
     )
