@@ -107,4 +107,5 @@ def _failure(out: Path, started: float, errors: list[str]) -> str:
             _, found, problem = log.read_text(errors="replace").rpartition(FAILURE_PREFIX)
             if found:
                 return f"{problem.splitlines()[0]} (see {log})"
-    return f"Snakemake stopped: {errors[0][:600]}" if errors else "Snakemake stopped"
+    cause = f": {errors[0][:600]}" if errors else ""
+    return f"the run stopped, and the same command resumes it{cause}"

@@ -22,6 +22,7 @@ _ROUTINE_LINES = (
     "Provided ",
     "Activating conda",
     "Shutting down",
+    "Elapsed time",
     "Will exit after",
 )
 
@@ -32,10 +33,14 @@ class Narrator(logging.Filter):
     def __init__(self) -> None:
         super().__init__()
         self.errors: list[str] = []
+        self.interrupted = False
         self.bar: Any = None
 
     def filter(self, record: Any) -> bool:
         event = str(getattr(record, "event", ""))
+        if str(record.msg).startswith("Terminating processes on user request"):
+            self.interrupted = True
+            return False
         if record.levelno >= logging.ERROR:
             self.errors.append(" ".join(record.getMessage().split()))
             return False
@@ -62,3 +67,5 @@ def narrated(wanted: bool) -> Iterator[list[str]]:
         logger.removeFilter(narrator)
         if narrator.bar is not None:
             narrator.bar.close()
+        if narrator.interrupted:  # Snakemake swallows Ctrl-C
+            raise KeyboardInterrupt
