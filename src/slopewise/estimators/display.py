@@ -1,7 +1,5 @@
 """A fit as text, as HTML and as a table."""
 
-import html
-import textwrap
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -9,6 +7,7 @@ import numpy as np
 from slopewise.arrays import PerSample
 from slopewise.estimators.confidence import ConfidenceIntervals
 from slopewise.estimators.status import Status
+from slopewise.summary import Summary, describe_data
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,37 +29,13 @@ def fit_frame(fit: "Fit", intervals: ConfidenceIntervals) -> "pd.DataFrame":
     return pd.DataFrame({"method": fit.method, **flat})
 
 
-def fit_text(fit: "Fit", intervals: ConfidenceIntervals | None) -> str:
-    """For a terminal."""
-    rows = _rows(fit, intervals)
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    table = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    remarks = (textwrap.fill(remark, 88) for remark in _remarks(fit, intervals))
-    return "\n".join([_title(fit), *table, *remarks])
-
-
-def fit_html(fit: "Fit", intervals: ConfidenceIntervals | None) -> str:
-    """For a notebook. The classes keep its maths renderer away from column names."""
-    head, *body = _rows(fit, intervals)
-    table = "".join(
-        "<tr>" + "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in row) + "</tr>"
-        for tag, row in [("th", head), *(("td", row) for row in body)]
-    )
-    remarks = "".join(f"<p>{html.escape(remark)}</p>" for remark in _remarks(fit, intervals))
-    return (
-        f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(_title(fit))}</b></p>'
-        f"<table>{table}</table>{remarks}</div>"
-    )
-
-
-def _title(fit: "Fit") -> str:
+def fit_summary(fit: "Fit", intervals: ConfidenceIntervals | None) -> Summary:
+    """What is printed for a fit."""
     data = fit.data
     options = ", ".join(f"{k}={v}" for k, v in fit.options.items() if v is not None)
-    title = f"{fit.method}{f'({options})' if options else ''}: {data.y_name} on {data.x_name}"
-    size = f"batch of shape {data.shape}" if data.shape else f"n = {fit.n}"
-    dropped = int(np.sum(fit.n_dropped))
-    rows = "1 row" if dropped == 1 else f"{dropped} rows"
-    return f"{title}, {size}" + (f" ({rows} with a missing value left out)" if dropped else "")
+    about = describe_data(data.x_name, data.y_name, data.shape, fit.n, int(np.sum(fit.n_dropped)))
+    title = f"{fit.method}({options})" if options else fit.method
+    return Summary(f"{title}: {about}", _rows(fit, intervals), _remarks(fit, intervals))
 
 
 def _rows(fit: "Fit", intervals: ConfidenceIntervals | None) -> list[list[str]]:

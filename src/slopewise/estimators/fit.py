@@ -181,14 +181,14 @@ class Fit:
         return draw_fit(self, ax, level, points, line)
 
     def __repr__(self) -> str:
-        from slopewise.estimators.display import fit_text
+        from slopewise.estimators.display import fit_summary
 
-        return fit_text(self, self._quick_intervals())
+        return fit_summary(self, self._quick_intervals()).text()
 
     def _repr_html_(self) -> str:
-        from slopewise.estimators.display import fit_html
+        from slopewise.estimators.display import fit_summary
 
-        return fit_html(self, self._quick_intervals())
+        return fit_summary(self, self._quick_intervals()).html()
 
     def _quick_intervals(self) -> ConfidenceIntervals | None:
         """The default intervals, unless printing would start a long computation."""

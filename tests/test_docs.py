@@ -1,0 +1,34 @@
+"""The docs' examples run, their links lead somewhere, and the reference is complete."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import slopewise as sw
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLE = re.compile(r"^```python\n(.*?)^```", re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.name
+)
+def test_examples_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "example"}
+    for example in EXAMPLE.findall(page.read_text()):
+        exec(compile(example, page.name, "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_to_files(page):
+    targets = re.findall(r"\]\((?!https?:)([\w./-]+)(?:#[\w-]+)?\)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_api_reference_names_everything_public():
+    reference = (ROOT / "docs" / "api.md").read_text()
+    public = [name for name in sw.__all__ if not name.startswith("_")]
+    assert [name for name in public if not re.search(rf"`(sw\.)?{name}\b", reference)] == []
