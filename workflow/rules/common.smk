@@ -14,9 +14,12 @@ validate(config, "../config.schema.yaml")
 
 OUT = Path(config["out"])
 USES_CONDA = any(str(each) == "conda" for each in workflow.deployment_settings.deployment_method)
-JOB = job_command(USES_CONDA)
-RUN = json.dumps(run_facts(config["quick"]))
-FIRST = 10**18
+FIRST = 10**18  # a priority above that of any chunk
+
+# As a param, the interpreter's path would rerun every job whenever the environment moved.
+SHELL_SETUP = f'set -euo pipefail; job() {{ {job_command(USES_CONDA)} "$@"; }}; '
+shell.prefix("{SHELL_SETUP}")
+
 # Report rules watch both: an upgrade may bring files with old dates.
 REPORT_SOURCES = report_sources()
 REPORT_CODE = files_digest(REPORT_SOURCES)
@@ -43,6 +46,10 @@ def plan_for(folder, file):
 if workflow.is_main_process:
     folders.check_folder(OUT, KIND)
 PLANS = {folder: plan_for(folder, file) for folder, file in STUDY_FILES.items()}
+
+
+def facts_of_run(wildcards):
+    return json.dumps(run_facts(config["quick"]))
 
 
 def study_folder(wildcards):

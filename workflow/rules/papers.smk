@@ -28,7 +28,7 @@ rule verdicts:
         code=REPORT_CODE,
         quick=config["quick"],
     shell:
-        "{JOB} verdicts {output:q} {input.published:q} {params.quick} > {log:q} 2>&1"
+        "job verdicts {output:q} {input.published:q} {params.quick} > {log:q} 2>&1"
 
 
 rule paper_report:
@@ -59,7 +59,7 @@ rule paper_report:
         code=REPORT_CODE,
         quick=config["quick"],
     shell:
-        "{JOB} notebook {output.html:q} {input.notebook:q} {params.quick} > {log:q} 2>&1"
+        "job notebook {output.html:q} {input.notebook:q} {params.quick} > {log:q} 2>&1"
 
 
 rule index:
@@ -79,4 +79,4 @@ rule index:
         code=REPORT_CODE,
         quick=config["quick"],
     shell:
-        "{JOB} index {output:q} {params.quick} > {log:q} 2>&1"
+        "job index {output:q} {params.quick} > {log:q} 2>&1"

@@ -15,7 +15,7 @@ rule compile:
     conda:
         ENVIRONMENT
     shell:
-        "{JOB} compile {output:q} > {log:q} 2>&1"
+        "job compile {output:q} > {log:q} 2>&1"
 
 
 rule simulate:
@@ -31,7 +31,7 @@ rule simulate:
     conda:
         ENVIRONMENT
     shell:
-        "{JOB} simulate {output:q} > {log:q} 2>&1"
+        "job simulate {output:q} > {log:q} 2>&1"
 
 
 rule summarise:
@@ -49,7 +49,7 @@ rule summarise:
     conda:
         ENVIRONMENT
     shell:
-        "{JOB} summarise {output.summary:q} > {log:q} 2>&1"
+        "job summarise {output.summary:q} > {log:q} 2>&1"
 
 
 rule provenance:
@@ -63,5 +63,7 @@ rule provenance:
     localrule: True
     conda:
         ENVIRONMENT
+    params:
+        facts=facts_of_run,
     shell:
-        "{JOB} provenance {output:q} {RUN:q} {input:q} > {log:q} 2>&1"
+        "job provenance {output:q} {params.facts:q} {input:q} > {log:q} 2>&1"

@@ -21,4 +21,4 @@ rule study_report:
     params:
         code=REPORT_CODE,
     shell:
-        "{JOB} notebook {output.html:q} {input.notebook:q} > {log:q} 2>&1"
+        "job notebook {output.html:q} {input.notebook:q} > {log:q} 2>&1"
