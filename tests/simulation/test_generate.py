@@ -32,6 +32,10 @@ def test_mean_and_sd_standardise_any_family(family):
     assert (x.mean(), x.std()) == pytest.approx((5, 3), abs=0.05)
 
 
+def test_infinite_degrees_of_freedom_give_the_normal():
+    assert (data(x={"dist": "t", "df": np.inf})["x"] == data(x="norm")["x"]).all()
+
+
 def test_errors_are_added_to_the_true_line():
     made = data(stop=200, intercept=2, slope=-3, x_error={"variance": 4}, y_error={"sd": 0.5})
     assert made["true_y"] == pytest.approx(2 - 3 * made["true_x"])

@@ -67,6 +67,13 @@ def new_calls(project):
     return count
 
 
+def wait_until_held(project, run):
+    calls = project / "calls"
+    while not calls.exists() or calls.stat().st_size < 25:
+        assert run.poll() is None
+        time.sleep(0.05)
+
+
 def test_the_example_runs_as_it_is_and_a_second_run_does_nothing(project):
     (project / "study.yaml").unlink()
     assert main(["init", "study.yaml"]) == 0
@@ -108,12 +115,9 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(project):
     new_calls(project)
 
     (project / "hold").touch()
-    calls = project / "calls"
     with subprocess.Popen(command("--cores", "1"), start_new_session=True) as first:
         try:
-            while not calls.exists() or calls.stat().st_size < 25:
-                assert first.poll() is None
-                time.sleep(0.05)
+            wait_until_held(project, first)
             refusal = simulate(status=1).stderr
         finally:
             os.killpg(first.pid, signal.SIGKILL)
@@ -127,6 +131,21 @@ def test_a_second_run_is_refused_and_a_killed_one_resumes(project):
     assert (project / "out/summary.csv").read_text() == (
         project / "undisturbed/summary.csv"
     ).read_text()
+
+
+def test_ctrl_c_ends_a_run_quietly(project):
+    (project / "hold").touch()
+    with subprocess.Popen(
+        command("--cores", "1"),
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        wait_until_held(project, run)
+        os.killpg(run.pid, signal.SIGINT)
+        assert "Traceback" not in run.communicate(timeout=120)[1]
+    assert run.returncode == 130
 
 
 def test_a_failed_job_ends_in_one_line_that_names_the_cause(project):

@@ -45,7 +45,7 @@ def launch(
     """
     from snakemake.cli import args_to_api, parse_args
 
-    from slopewise.simulation.folder import check_folder, claim
+    from slopewise.simulation.folder import STUDY, check_folder, claim
 
     out = args.out.absolute()
     check_folder(args.out, kind)
@@ -74,7 +74,7 @@ def launch(
         errors = stack.enter_context(narrated(runs and not in_full))
         if not args_to_api(options, parser):
             raise RuntimeError(_failure(args.out, started, errors))
-    return runs and not (options.targets or options.until or options.omit_from)
+    return runs and (out / ("report.html" if kind == STUDY else "index.html")).exists()
 
 
 def _arguments(args: argparse.Namespace, out: Path, config: list[str]) -> list[str]:

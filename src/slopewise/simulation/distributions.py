@@ -1,6 +1,5 @@
 """Draws from any distribution of scipy.stats."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -19,17 +18,12 @@ DIRECT: dict[str, Callable[..., Floats]] = {
 }
 
 
-def is_direct(distribution: Mapping[str, Any]) -> bool:
-    """Whether NumPy draws it."""
-    return distribution["dist"] in DIRECT and math.inf not in distribution["shapes"].values()
-
-
 def draw(
     distribution: Mapping[str, Any], rng: np.random.Generator, size: tuple[int, int]
 ) -> Floats:
     """loc + scale × the standard form of `dist`."""
     name, shapes = distribution["dist"], distribution["shapes"]
-    if is_direct(distribution):
+    if name in DIRECT:
         values = DIRECT[name](rng, size, **shapes)
     else:
         import scipy.stats

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.simulation.distributions import draw, is_direct
+from slopewise.simulation.distributions import DIRECT, draw
 from slopewise.simulation.plan import Cell, digest
 from slopewise.simulation.user_code import describe, load_function
 
@@ -33,7 +33,7 @@ class Source:
     def __init__(self, cell: Cell, code_folder: Path) -> None:
         self.design, self.code_folder = cell.design, code_folder
         self._entropy = int(digest([cell.seed, cell.design])[:32], 16)
-        direct = all(is_direct(self.design[name]) for name in _DRAWN if name in self.design)
+        direct = all(self.design[name]["dist"] in DIRECT for name in _DRAWN if name in self.design)
         self._rows = max(1, (_POINTS_DIRECT if direct else _POINTS_OTHERWISE) // self.design["n"])
 
     def batches(self, start: int, stop: int) -> Iterator[tuple[int, Columns]]:

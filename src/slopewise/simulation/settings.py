@@ -128,20 +128,22 @@ def _check_options(
 
 def _distribution(given: schema.Distribution, place: Place) -> dict[str, Any]:
     """The family, its shapes, and the loc and scale that give the mean and spread asked for."""
-    shapes = {}
+    name, shapes = given.dist, {}
     for key, value in sorted((given.model_extra or {}).items()):
         if isinstance(value, bool) or not isinstance(value, int | float):
             raise StudyError(f"must be a number, not {value!r}", (*place, key))
         shapes[key] = int(value) if float(value).is_integer() and abs(value) < 2**53 else value
+    if (name, shapes) == ("t", {"df": math.inf}):  # NumPy and SciPy would draw NaN
+        name, shapes = "norm", {}
     try:
-        mean, variance = _standard_moments(given.dist, tuple(shapes.items()))
+        mean, variance = _standard_moments(name, tuple(shapes.items()))
     except StudyError as error:
         raise StudyError(error.problem, place + error.place) from None
     sd = given.sd if given.variance is None else math.sqrt(given.variance)
     if sd is not None and not 0 < variance < math.inf:
-        raise StudyError(f"this {given.dist} has no finite, positive variance; use scale", place)
+        raise StudyError(f"this {name} has no finite, positive variance; use scale", place)
     if given.mean is not None and not math.isfinite(mean):
-        raise StudyError(f"this {given.dist} has no finite mean; use loc", place)
+        raise StudyError(f"this {name} has no finite mean; use loc", place)
     scale = given.scale if sd is None else sd / math.sqrt(variance)
     scale = 1.0 if scale is None else scale
     loc = (given.loc or 0.0) if given.mean is None else given.mean - scale * mean
@@ -150,7 +152,7 @@ def _distribution(given: schema.Distribution, place: Place) -> dict[str, Any]:
     # The seed derives from these, so it must not hang on the last digits of SciPy's moments.
     numbers = {"loc": loc, "scale": scale, "sd": sd}
     rounded = {key: value and float(f"{value:.12g}") for key, value in numbers.items()}
-    return {"dist": given.dist, "shapes": shapes, **rounded}
+    return {"dist": name, "shapes": shapes, **rounded}
 
 
 @functools.cache

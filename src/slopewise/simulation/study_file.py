@@ -38,7 +38,7 @@ def read_study_file(path: Path) -> Any:
     try:
         content = YAML(typ="safe").load(path.read_bytes())
     except (YAMLError, ValueError, TypeError, RecursionError) as error:
-        raise StudyError(_syntax_problem(path, error)) from None
+        raise StudyError(_syntax_problem(path, error) + _odd_spaces(path)) from None
     pending, count = [(content, 0)], 0
     while pending:
         value, depth = pending.pop()
@@ -54,7 +54,14 @@ def located(error: StudyError, path: Path | None) -> StudyError:
     """`error` with its file, line and keys spelt out."""
     where = [f"{path}{_line(path, error.place)}"] if path else []
     keys = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in error.place)
-    return StudyError(": ".join(filter(None, [*where, keys.lstrip("."), error.problem])))
+    problem = error.problem + (_odd_spaces(path) if path else "")
+    return StudyError(": ".join(filter(None, [*where, keys.lstrip("."), problem])))
+
+
+def _odd_spaces(path: Path) -> str:
+    """Text copied from a web page can hold these, and they cause mistakes that nobody can see."""
+    found = "\N{NO-BREAK SPACE}".encode() in path.read_bytes()
+    return " (the file has no-break spaces, which YAML does not count as spaces)" if found else ""
 
 
 def _syntax_problem(path: Path, error: Exception) -> str:
@@ -66,8 +73,6 @@ def _syntax_problem(path: Path, error: Exception) -> str:
     problem = str(getattr(error, "problem", "")).split(" with value")[0]
     if "'\\t'" in problem:
         problem = "found a tab; indent with spaces"
-    elif "\N{NO-BREAK SPACE}".encode() in path.read_bytes():
-        problem += "; the file has no-break spaces, which YAML does not count as spaces"
     elif problem.startswith("mapping values are not allowed"):
         problem += '; check the indentation, and put text that holds ": " in quotes'
     elif opened := getattr(error, "context_mark", None):
