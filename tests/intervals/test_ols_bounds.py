@@ -190,6 +190,14 @@ def test_touching_x_can_be_bounded_on_one_side():
     assert bounds.sharp
 
 
+@pytest.mark.parametrize("apart", [1e-3, 1e-8, 1e-15])
+def test_nearly_touching_x_give_a_finite_bound_of_the_right_size(apart):
+    rng = np.random.default_rng(0)
+    x = sw.Interval(np.r_[apart, -rng.random(49)], np.r_[rng.random(49), 0])
+    bounds = sw.bounds(x, rng.normal(size=50))
+    assert bounds.attained.slope.upper <= bounds.slope.upper < 100 / apart
+
+
 def test_the_height_where_x_touch_is_finite():
     bounds = sw.bounds(sw.Interval([-1, 0], [0, 1]), sw.Interval([0, 1], [2, 3]))
     assert bounds.slope == (-INF, INF)

@@ -16,6 +16,7 @@ from slopewise.intervals.ols_separation import (
     OBSTRUCTED,
     best_points,
     exclude_line,
+    steepest_slope,
 )
 
 # Nodes times points that may be spent before the level is raised. Counting work instead of time
@@ -43,6 +44,7 @@ def certified_maximum(
     scale = best.value - middle.value
     slack = tolerance * scale + 1e-14 * (abs(best.value) + 0.01)
     allowance = max(3, _WORK // (boxes.shape[1] + _WORK_IN_A_NODE))
+    ceiling = _crude_bound(boxes, direction)
     pending, obstacle, tries = [boxes], np.empty(7), 0
     while pending:
         node = pending.pop()
@@ -50,8 +52,8 @@ def certified_maximum(
         if centre.value > best.value:
             best = ascend(boxes, direction, centre.points)
         level = max(best.value, floor) + slack
-        if not level < np.inf:
-            return np.inf, best
+        if not level < ceiling:
+            return max(ceiling, floor), best
         line, likely = (*direction, level), (best.intercept, best.slope)
         outcome = exclude_line(node, line, likely, _summary(centre), obstacle)
         if outcome == EXCLUDED:
@@ -69,6 +71,13 @@ def certified_maximum(
             tries, parts = allowance // 2 if tries > allowance else tries, [node]
         pending += parts
     return level, best
+
+
+def _crude_bound(boxes: Floats, direction: Direction) -> float:
+    """For x intervals so near to touching that rounding defeats every proof."""
+    x_size, y_size = np.abs(boxes[:2]).max(), np.abs(boxes[2:]).max()
+    steepest = steepest_slope(boxes.shape[1], y_size, boxes[0].max() - boxes[1].min())
+    return abs(direction[0]) * (1.5 * y_size + steepest * x_size) + abs(direction[1]) * steepest
 
 
 def _summary(data: Candidate) -> Floats:

@@ -15,6 +15,7 @@ from slopewise.arrays import Floats
 from slopewise.intervals.boxes import EPSILON, Boxes, Direction, binary_scale, finite_range
 from slopewise.intervals.ols_ascent import Candidate, ascend
 from slopewise.intervals.ols_branching import certified_maximum, middle_points
+from slopewise.intervals.ols_separation import steepest_slope
 
 # Merging boxes into one case costs about 1/n, so many points need few cases.
 _MOST_CASES, _CASE_WORK = 16, 4000
@@ -55,7 +56,7 @@ def _maximum(boxes: Floats, direction: Direction, tolerance: float) -> tuple[flo
     d0, d1 = direction
     for reach in _HEIGHT_REACHES if d0 else _SLOPE_REACHES:
         near = np.clip(boxes, -reach, reach)
-        far = abs(d1) * 1.5 * np.sqrt(boxes.shape[1]) / (reach - 1)  # b² ≤ Σy² / Σ(x − x̄)²
+        far = abs(d1) * steepest_slope(boxes.shape[1], 1.0, reach - 1)
         best = ascend(near, direction, middle_points(near))
         if d0:
             stretch = np.array([[reach], [1]])

@@ -170,6 +170,12 @@ def _bridged(
 
 
 @kernel
+def steepest_slope(n: int, y_size: float, apart: float) -> float:
+    """A bound on |b| if |y| ≤ `y_size` and two x are this far apart: b² ≤ Σy² / Σ(x − x̄)²."""
+    return 1.5 * np.sqrt(n) * y_size / apart
+
+
+@kernel
 def exclude_line(
     boxes: Floats,
     line: tuple[float, float, float],
@@ -190,8 +196,7 @@ def exclude_line(
         x_size, x_sum, x_squares = max(x_size, size), x_sum + size, x_squares + size * size
         y_size = max(y_size, -boxes[2, i], boxes[3, i])
         last_start, first_end = max(last_start, boxes[0, i]), min(first_end, boxes[1, i])
-    # b² ≤ Σy² / Σ(x − x̄)², and two of the x are at least last_start − first_end apart.
-    steepest = 1.5 * np.sqrt(boxes.shape[1]) * y_size / (last_start - first_end)
+    steepest = steepest_slope(boxes.shape[1], y_size, last_start - first_end)
     if abs(line[1]) >= abs(line[0]):
         start, limit = likely[0], 1.5 * y_size + steepest * x_size
     else:

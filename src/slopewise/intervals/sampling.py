@@ -132,5 +132,5 @@ def _quantile(ordered: Floats, share: Floats | float) -> Floats:
 
 
 def _length(vectors: Floats) -> Floats:
-    scale = binary_scale(np.abs(vectors).max(axis=-1))
+    scale = binary_scale(np.fmax.reduce(np.abs(vectors), axis=-1))
     return scale * np.linalg.norm(vectors / scale[..., None], axis=-1)
