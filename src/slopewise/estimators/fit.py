@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-_UNITS = {
+UNIT_NOTES = {
     DATE: "x is a date: the slope is per day, and the intercept is the value on 1970-01-01.",
     DURATION: "x is a duration: the slope is per day.",
 }
@@ -100,7 +100,11 @@ class Fit:
             counts[note] = counts.get(note, 0) + 1
         share = f" ({{}} of {len(self.data.n)} samples)" if self.data.shape else ""
         notes = [note + share.format(count) for note, count in counts.items() if count]
-        return (*notes, _UNITS[self.data.x_kind]) if self.data.x_kind in _UNITS else tuple(notes)
+        return (
+            (*notes, UNIT_NOTES[self.data.x_kind])
+            if self.data.x_kind in UNIT_NOTES
+            else tuple(notes)
+        )
 
     def __getattr__(self, name: str) -> PerSample:
         if not name.startswith("_") and name != "details" and name in self.details:

@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Ints, PerSample
 from slopewise.estimators.confidence import ConfidenceIntervals
-from slopewise.estimators.fit import _UNITS
+from slopewise.estimators.fit import UNIT_NOTES
 from slopewise.estimators.status import Status
 from slopewise.interval import Interval
 from slopewise.intervals.data import IntervalData
@@ -32,7 +32,7 @@ _REGION_MEANINGS = {
 
 def unit_notes(data: IntervalData) -> list[str]:
     """What the coefficients mean when x is a time."""
-    return [_UNITS[data.x_kind]] if data.x_kind in _UNITS else []
+    return [UNIT_NOTES[data.x_kind]] if data.x_kind in UNIT_NOTES else []
 
 
 def batch_notes(status: Ints, unbounded: Bools) -> list[str]:
