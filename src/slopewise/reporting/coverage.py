@@ -66,7 +66,7 @@ def show_figure(page: Page, results: Results) -> None:
 def show_table(page: Page, results: Results) -> None:
     """Coverage in numbers."""
     wide = _by_estimator(results)
-    shown: dict[tuple[str, str], list[str]] = {("", "Estimator"): list(wide.index)}
+    shown: dict[tuple[str, str], list[object]] = {("", "Estimator"): list(wide.index)}
     for target in _TARGETS:
         for n in map(int, wide[target].columns):
             shown[target.capitalize(), f"n = {n}"] = [
