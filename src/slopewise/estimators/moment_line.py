@@ -40,10 +40,12 @@ def checked_option(name: str, value: float, lowest: float, highest: float) -> fl
 
 def line_through_means(moments: Moments, b: Floats, **found: Any) -> Solution:
     """The line of standardised slope b, which is NaN where zero correlation leaves it undefined."""
-    flat = moments.sd_y == 0
-    slope = np.where(flat, 0.0, b * (moments.sd_y / moments.sd_x))
-    status = np.where((moments.r == 0) & np.isnan(slope), Status.UNCORRELATED.value, 0)
-    status[(slope == 0) & (b != 0) & ~flat] = Status.OUT_OF_RANGE
+    slope, status = b * (moments.sd_y / moments.sd_x), np.zeros(len(b), np.int64)
+    if not (moments.r.all() and slope.all()):
+        flat = moments.sd_y == 0
+        slope[flat] = 0.0
+        status[(moments.r == 0) & np.isnan(slope)] = Status.UNCORRELATED
+        status[(slope == 0) & (b != 0) & ~flat] = Status.OUT_OF_RANGE
     return Solution(slope, moments.mean_y - slope * moments.mean_x, status, **found)
 
 

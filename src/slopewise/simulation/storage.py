@@ -40,7 +40,9 @@ def row_group(
         ),
         **{name: _arrow(array) for name, array in values.items()},
     }
-    return pa.Table.from_arrays(list(columns.values()), list(columns))
+    # Parquet spends time on the nulls of any column that may have some.
+    fields = [pa.field(name, each.type, name == "message") for name, each in columns.items()]
+    return pa.Table.from_arrays(list(columns.values()), schema=pa.schema(fields))
 
 
 def write_groups(
