@@ -42,3 +42,17 @@ def test_an_edit_to_a_callee_in_another_file_reaches_its_cached_caller(tmp_path)
     assert "compiling" in first.stderr
     assert cached.stderr == ""
     assert not list(package.rglob("*.nbi"))
+
+
+def test_a_folder_called_coverage_and_an_unwritable_cache_do_no_harm(tmp_path):
+    (tmp_path / "coverage").mkdir()
+    (tmp_path / "file").touch()
+    done = subprocess.run(
+        [sys.executable, "-c", "import slopewise as sw; print(sw.ols([0, 1], [1, 3]).slope)"],
+        cwd=tmp_path,
+        env={**os.environ, "NUMBA_CACHE_DIR": str(tmp_path / "file" / "cache")},
+        capture_output=True,
+        text=True,
+    )
+    assert done.stdout == "2.0\n", done.stderr
+    assert not list(Path(slopewise.__file__).parent.rglob("*.nbi"))

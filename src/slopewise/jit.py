@@ -5,16 +5,26 @@ callee elsewhere. Here the cache folder is named after a hash of the defining mo
 imports. It lies in the user's cache folder, or under NUMBA_CACHE_DIR, so installs may be read-only.
 """
 
+import contextlib
 import logging
+import os
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-import numba
 import platformdirs
-from numba.core import event
 
 from slopewise.sources import source_digest
+
+# numba imports anything called `coverage`, and fails on a user's own folder or script of that name.
+sys.modules.setdefault("coverage", None)  # type: ignore[arg-type]
+try:
+    import numba
+    from numba.core import event
+finally:
+    if sys.modules["coverage"] is None:
+        del sys.modules["coverage"]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,10 +42,15 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return lambda function: kernel(function, **options)
     configured = numba.config.CACHE_DIR
     root = Path(configured or platformdirs.user_cache_dir("slopewise"))
-    numba.config.CACHE_DIR = str(root / source_digest(Path(function.__code__.co_filename))[:16])
+    folder = root / source_digest(Path(function.__code__.co_filename))[:16]
+    with contextlib.suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    # Given a folder that it cannot write, numba would cache beside the source, with its own check.
+    cache = os.access(folder, os.W_OK)
+    numba.config.CACHE_DIR = str(folder)
     try:
         return numba.njit(
-            function, cache=True, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
+            function, cache=cache, nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options
         )
     finally:
         numba.config.CACHE_DIR = configured
