@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.estimators.shape_evidence import log_bayes_factors
+from slopewise.estimators.measurement_error.shape_evidence import log_bayes_factors
 
 SHAPES = {
     "uniform": lambda rng, size: rng.uniform(0, 3.5, size),

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import slopewise as sw
-from slopewise.estimators.locations import LOCATIONS
+from slopewise.estimators.pairs.locations import LOCATIONS
 
 DATA_SETS = ["stars_cyg", "telef", "creatinine", "arsenate", "mod2ex3", "pearson_york", "norris"]
 # mcr's intercept and slope, then the ends of their intervals, for the data in whole units of their

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 
 import slopewise as sw
-from slopewise.estimators.nearest_slopes import nearest_slopes
+from slopewise.estimators.median_slopes.nearest_slopes import nearest_slopes
+from slopewise.estimators.median_slopes.slope_selection import all_slopes
 from slopewise.estimators.sample import Sample
-from slopewise.estimators.slope_selection import all_slopes
 
 METHODS = [sw.theil_sen, sw.repeated_median, sw.passing_bablok]
 KINDS = {

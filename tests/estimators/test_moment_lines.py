@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy import optimize, stats
 
 import slopewise as sw
-from slopewise.estimators.oblique_geometry import oblique_quartic, oblique_sse
+from slopewise.estimators.measurement_error.oblique_geometry import oblique_quartic, oblique_sse
 
 DATA_SETS = ["stars_cyg", "telef", "creatinine", "arsenate", "mod2ex3", "pearson_york", "norris"]
 # The correlation of stars_cyg is not significant, so our intervals are wider than the peers' there.

@@ -9,9 +9,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import slopewise as sw
-from slopewise.estimators.linear_forms import estimation_matrix, exact_variances
-from slopewise.estimators.locations import LOCATIONS, MONOTONE
-from slopewise.estimators.paired import paired_direction
+from slopewise.estimators.pairs.linear_forms import estimation_matrix, exact_variances
+from slopewise.estimators.pairs.locations import LOCATIONS, MONOTONE
+from slopewise.estimators.pairs.paired import paired_direction
 from slopewise.estimators.sign_test import sign_depth, sign_limits
 
 

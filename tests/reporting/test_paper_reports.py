@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from slopewise.estimators.locations import LOCATIONS
+from slopewise.estimators.pairs.locations import LOCATIONS
 from slopewise.reporting.notebook import execute
 from slopewise.reporting.papers.index import write_index
 from slopewise.reporting.papers.measurement_figures import example_roots

@@ -3,19 +3,17 @@
 from typing import Any
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
 
-from slopewise.jit import kernel
+from slopewise.jit import kernel, numba
 
 _INFINITY = 0x7FF0000000000000
 _MAGNITUDE = 0x7FFFFFFFFFFFFFFF
 
 
-@intrinsic
+@numba.extending.intrinsic
 def fused_multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
     """a·b + c with a single rounding. For kernels only."""
-    signature = types.float64(types.float64, types.float64, types.float64)
+    signature = numba.float64(numba.float64, numba.float64, numba.float64)
     return signature, lambda context, builder, signature, arguments: builder.fma(*arguments)
 
 

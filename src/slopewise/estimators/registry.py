@@ -17,28 +17,36 @@ class Entry(NamedTuple):
 
 
 ESTIMATORS = {
-    "ols": Entry("known_ratio", "x is exact"),
-    "ols_inverse": Entry("known_ratio", "y is exact"),
-    "geometric_mean": Entry("compromise", "errors in proportion to the spreads"),
-    "orthogonal": Entry("known_ratio", "equal error variances"),
-    "deming": Entry("known_ratio", "known ratio of error variances"),
-    "oblique": Entry("compromise", "known direction of the errors"),
-    "moment_deming": Entry("fourth_moment", "normal errors, non-normal kurtosis of x"),
-    "moment_oblique": Entry("fourth_moment", "normal errors, non-normal kurtosis of x"),
-    "adaptive_deming": Entry("adaptive", "normal errors, no outliers; non-normal x"),
-    "york": Entry("york", "known errors for each point"),
-    "theil_sen": Entry("theil_sen", "x is exact; up to 29% outliers"),
-    "repeated_median": Entry("repeated_median", "x is exact; up to 50% outliers"),
-    "passing_bablok": Entry("passing_bablok", "same units, similar errors; some outliers"),
-    "huber": Entry("huber", "x is exact; outliers in y only"),
-    "mm": Entry("mm", "x is exact; up to 50% outliers"),
-    "lts": Entry("trimmed", "half the points lie near a line"),
-    "lms": Entry("trimmed", "half the points lie near a line"),
-    "paired_mean": Entry("paired", "x is exact"),
-    "paired_median": Entry("paired", "x is exact; some outliers"),
-    "paired_weighted_median": Entry("paired", "x is exact; outliers in y only"),
-    "paired_wwthl": Entry("paired", "x is exact; some outliers"),
-    "paired_hodges_lehmann": Entry("paired", "x is exact; some outliers"),
+    "ols": Entry("measurement_error.known_ratio", "x is exact"),
+    "ols_inverse": Entry("measurement_error.known_ratio", "y is exact"),
+    "geometric_mean": Entry("measurement_error.compromise", "errors in proportion to the spreads"),
+    "orthogonal": Entry("measurement_error.known_ratio", "equal error variances"),
+    "deming": Entry("measurement_error.known_ratio", "known ratio of error variances"),
+    "oblique": Entry("measurement_error.compromise", "known direction of the errors"),
+    "moment_deming": Entry(
+        "measurement_error.fourth_moment", "normal errors, non-normal kurtosis of x"
+    ),
+    "moment_oblique": Entry(
+        "measurement_error.fourth_moment", "normal errors, non-normal kurtosis of x"
+    ),
+    "adaptive_deming": Entry(
+        "measurement_error.adaptive", "normal errors, no outliers; non-normal x"
+    ),
+    "york": Entry("measurement_error.york", "known errors for each point"),
+    "theil_sen": Entry("median_slopes.theil_sen", "x is exact; up to 29% outliers"),
+    "repeated_median": Entry("median_slopes.repeated_median", "x is exact; up to 50% outliers"),
+    "passing_bablok": Entry(
+        "median_slopes.passing_bablok", "same units, similar errors; some outliers"
+    ),
+    "huber": Entry("robust.huber", "x is exact; outliers in y only"),
+    "mm": Entry("robust.mm", "x is exact; up to 50% outliers"),
+    "lts": Entry("robust.trimmed", "half the points lie near a line"),
+    "lms": Entry("robust.trimmed", "half the points lie near a line"),
+    "paired_mean": Entry("pairs.paired", "x is exact"),
+    "paired_median": Entry("pairs.paired", "x is exact; some outliers"),
+    "paired_weighted_median": Entry("pairs.paired", "x is exact; outliers in y only"),
+    "paired_wwthl": Entry("pairs.paired", "x is exact; some outliers"),
+    "paired_hodges_lehmann": Entry("pairs.paired", "x is exact; some outliers"),
 }
 
 

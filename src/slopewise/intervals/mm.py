@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.mm import mm
+from slopewise.estimators.robust.mm import mm
 from slopewise.intervals import solver
 from slopewise.intervals.boxes import Boxes, Direction, Witness
 from slopewise.intervals.ols_unbounded import shared_x, shared_x_cause

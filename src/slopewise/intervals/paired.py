@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.arrays import Floats, Ints
-from slopewise.estimators.locations import LOCATIONS
-from slopewise.estimators.pairing import pair_up, pair_values, pair_weights
+from slopewise.estimators.pairs.locations import LOCATIONS
+from slopewise.estimators.pairs.pairing import pair_up, pair_values, pair_weights
 from slopewise.intervals import solver
 from slopewise.intervals.boxes import Boxes, Direction, Witness, capped, finite_span
 from slopewise.intervals.pair_bounds import pair_maxima

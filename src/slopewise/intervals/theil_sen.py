@@ -11,8 +11,8 @@ from functools import cached_property
 import numpy as np
 
 from slopewise.arrays import Floats
+from slopewise.estimators.median_slopes.theil_sen import theil_sen
 from slopewise.estimators.selection import median
-from slopewise.estimators.theil_sen import theil_sen
 from slopewise.intervals import solver
 from slopewise.intervals.boxes import Boxes, Direction, Witness
 from slopewise.intervals.search import Search

@@ -11,8 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Floats, Ints
-from slopewise.estimators.crossings import LEFT, RIGHT, Points
-from slopewise.estimators.slope_selection import BELOW_ZERO, Slopes, dense_ranks, middle_ranks
+from slopewise.estimators.median_slopes.crossings import LEFT, RIGHT, Points
+from slopewise.estimators.median_slopes.slope_selection import (
+    BELOW_ZERO,
+    Slopes,
+    dense_ranks,
+    middle_ranks,
+)
 
 _ROOM = 2**21
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from slopewise.estimators.linear_forms import estimation_matrix
+from slopewise.estimators.pairs.linear_forms import estimation_matrix
 from slopewise.reporting.papers.interval_tables import DESIGN_LABELS, efficiencies, setting_label
 from slopewise.reporting.papers.interval_values import (
     COEFFICIENTS,

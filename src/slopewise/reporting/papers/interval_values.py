@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.linear_forms import estimation_matrix, exact_variances
+from slopewise.estimators.pairs.linear_forms import estimation_matrix, exact_variances
 from slopewise.reporting.papers.estimate import Estimate, Key, mean_of
 from slopewise.reporting.papers.runs import Runs, cells_by, summarised
 

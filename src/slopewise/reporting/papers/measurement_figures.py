@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
-from slopewise.estimators.oblique_geometry import oblique_quartic, oblique_sse
+from slopewise.estimators.measurement_error.oblique_geometry import oblique_quartic, oblique_sse
 from slopewise.reporting.markup import number
 from slopewise.reporting.papers.measurement_tables import DESIGNS, bias_grid, design_label
 from slopewise.reporting.papers.measurement_values import ESTIMATORS

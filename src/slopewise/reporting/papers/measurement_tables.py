@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from slopewise.estimators.oblique_geometry import psi_inverse
+from slopewise.estimators.measurement_error.oblique_geometry import psi_inverse
 from slopewise.reporting.markup import Markdown, listing, number
 from slopewise.reporting.page import Page
 from slopewise.reporting.papers.measurement_values import ESTIMATORS, limiting_bias

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from slopewise.arrays import Column, Floats
-from slopewise.estimators.oblique_geometry import oblique_angle, psi_inverse
+from slopewise.estimators.measurement_error.oblique_geometry import oblique_angle, psi_inverse
 from slopewise.reporting.papers.estimate import Estimate, Key, mean_of, of_means
 from slopewise.reporting.papers.runs import Runs, cells_by, summarised, variance_cells
 

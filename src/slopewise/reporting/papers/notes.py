@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from slopewise.estimators.oblique_geometry import oblique_angle
+from slopewise.estimators.measurement_error.oblique_geometry import oblique_angle
 from slopewise.reporting.papers.estimate import Key
 from slopewise.reporting.papers.measurement_values import limiting_bias
 from slopewise.reporting.papers.rule import Comparison

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from slopewise.errors import DataError
 from slopewise.estimators.fit import Fit
-from slopewise.estimators.known_ratio import deming
+from slopewise.estimators.measurement_error.known_ratio import deming
 from slopewise.estimators.observations import observe
 from slopewise.reporting.markup import number
 from slopewise.reporting.style import BLACK, BLUE, GREEN, GREY, ORANGE, PURPLE, RED, new_figure

@@ -7,7 +7,7 @@ import numpy as np
 from slopewise.arrays import Floats
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request
-from slopewise.estimators.moment_line import (
+from slopewise.estimators.measurement_error.moment_line import (
     NO_CORRELATION,
     checked_option,
     correlation_margin,
@@ -17,8 +17,8 @@ from slopewise.estimators.moment_line import (
     standardised_limits,
     uncorrelated,
 )
+from slopewise.estimators.measurement_error.oblique_geometry import root_of_quartic
 from slopewise.estimators.moments import Moments
-from slopewise.estimators.oblique_geometry import root_of_quartic
 from slopewise.estimators.sample import Sample, Solution
 
 

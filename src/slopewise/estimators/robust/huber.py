@@ -11,7 +11,7 @@ import numpy as np
 from slopewise.arrays import Floats, Ints
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request
-from slopewise.estimators.robust_units import (
+from slopewise.estimators.robust.robust_units import (
     EXACT_FIT,
     FARTHEST_U,
     LARGEST_SCALE,

@@ -6,14 +6,14 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.limits import Limits, Request
-from slopewise.estimators.method import IntervalRule
-from slopewise.estimators.moment_line import (
+from slopewise.estimators.measurement_error.moment_line import (
     correlation_margin,
     only_where,
     standardised_limits,
     uncorrelated,
 )
-from slopewise.estimators.oblique_geometry import error_shares
+from slopewise.estimators.measurement_error.oblique_geometry import error_shares
+from slopewise.estimators.method import IntervalRule
 from slopewise.estimators.sample import Sample
 
 

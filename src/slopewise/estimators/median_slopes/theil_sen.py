@@ -4,14 +4,14 @@ import numpy as np
 
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request, critical_t
-from slopewise.estimators.median_line import (
+from slopewise.estimators.median_slopes.median_line import (
     concordance_sd,
     median_line,
     median_line_limits,
     midpoint,
 )
+from slopewise.estimators.median_slopes.slope_selection import all_slopes, middle_ranks
 from slopewise.estimators.sample import Sample, Solution
-from slopewise.estimators.slope_selection import all_slopes, middle_ranks
 
 
 def _sen_limits(request: Request) -> Limits:

@@ -12,15 +12,23 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.moment_line import NO_CORRELATION, line_through_means, uncorrelated
-from slopewise.estimators.moments import in_units
-from slopewise.estimators.oblique_geometry import error_shares, lam_of_root, root_of_quartic
-from slopewise.estimators.sample import Sample, Solution
-from slopewise.estimators.unknown_ratio import (
+from slopewise.estimators.measurement_error.moment_line import (
+    NO_CORRELATION,
+    line_through_means,
+    uncorrelated,
+)
+from slopewise.estimators.measurement_error.oblique_geometry import (
+    error_shares,
+    lam_of_root,
+    root_of_quartic,
+)
+from slopewise.estimators.measurement_error.unknown_ratio import (
     error_details,
     has_scatter,
     whole_range_guard,
 )
+from slopewise.estimators.moments import in_units
+from slopewise.estimators.sample import Sample, Solution
 from slopewise.jit import REORDER_SUMS, kernel
 
 # The two-sided 1% point: every false alarm on normal data would be a confident wrong answer.

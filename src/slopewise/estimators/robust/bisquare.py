@@ -7,7 +7,7 @@ polynomial, so every pass over the data vectorises.
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.robust_units import rounding
+from slopewise.estimators.robust.robust_units import rounding
 from slopewise.jit import REORDER_SUMS, kernel
 
 _TOLERANCE = 1e-11

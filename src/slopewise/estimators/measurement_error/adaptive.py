@@ -18,16 +18,20 @@ import numpy as np
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request, critical_t
-from slopewise.estimators.moment_line import (
+from slopewise.estimators.measurement_error.moment_line import (
     NO_CORRELATION,
     line_through_means,
     standardised_limits,
     uncorrelated,
 )
+from slopewise.estimators.measurement_error.shape_evidence import ROUGHNESS, log_bayes_factors
+from slopewise.estimators.measurement_error.unknown_ratio import (
+    error_details,
+    has_scatter,
+    whole_range_guard,
+)
 from slopewise.estimators.moments import standardised
 from slopewise.estimators.sample import Sample, Solution
-from slopewise.estimators.shape_evidence import ROUGHNESS, log_bayes_factors
-from slopewise.estimators.unknown_ratio import error_details, has_scatter, whole_range_guard
 
 # The normal shape is as likely beforehand as each degree of roughness.
 _LOG_PRIOR_ODDS = np.log(len(ROUGHNESS))

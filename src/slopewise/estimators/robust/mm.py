@@ -11,12 +11,17 @@ import numpy as np
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request
-from slopewise.estimators.mm_search import M_TUNING, S_TUNING, fill_mm_fits
-from slopewise.estimators.pair_starts import checked_starts
 from slopewise.estimators.random_stream import DEFAULT_SEED, checked_seed
-from slopewise.estimators.robust_units import EXACT_FIT, RobustUnits, robust_units
+from slopewise.estimators.robust.mm_search import M_TUNING, S_TUNING, fill_mm_fits
+from slopewise.estimators.robust.pair_starts import checked_starts
+from slopewise.estimators.robust.robust_units import EXACT_FIT, RobustUnits, robust_units
+from slopewise.estimators.robust.support import (
+    ONE_POINT,
+    leverages,
+    rests_on_one_point,
+    unbounded_where,
+)
 from slopewise.estimators.sample import Sample, Solution
-from slopewise.estimators.support import ONE_POINT, leverages, rests_on_one_point, unbounded_where
 
 
 def _relative_residuals(units: RobustUnits, a: Floats, b: Floats, cutoff: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.arrays import Floats
 from slopewise.estimators.random_stream import random_index
-from slopewise.estimators.robust_units import on_line, through_exact_points
+from slopewise.estimators.robust.robust_units import on_line, through_exact_points
 from slopewise.estimators.selection import median
 from slopewise.jit import kernel
 

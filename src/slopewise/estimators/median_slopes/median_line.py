@@ -6,9 +6,9 @@ import numpy as np
 
 from slopewise.arrays import Floats, Ints
 from slopewise.estimators.limits import Limits, Request, limits_about_pivot
+from slopewise.estimators.median_slopes.slope_selection import sorted_points
 from slopewise.estimators.sample import Sample, Solution
 from slopewise.estimators.sign_test import explained, sign_depth
-from slopewise.estimators.slope_selection import sorted_points
 
 
 def midpoint(two: Floats) -> Floats:

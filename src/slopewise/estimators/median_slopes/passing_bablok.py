@@ -11,10 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Bools, Floats, Ints
-from slopewise.estimators.crossings import Points
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request, critical_t, opened_where
-from slopewise.estimators.median_line import (
+from slopewise.estimators.measurement_error.moment_line import REPORTING_LEVEL
+from slopewise.estimators.median_slopes.crossings import Points
+from slopewise.estimators.median_slopes.median_line import (
     concordance_sd,
     median_intercept,
     median_line,
@@ -22,9 +23,13 @@ from slopewise.estimators.median_line import (
     midpoint,
     tie_offsets,
 )
-from slopewise.estimators.moment_line import REPORTING_LEVEL
+from slopewise.estimators.median_slopes.slope_selection import (
+    BELOW_ZERO,
+    Slopes,
+    all_slopes,
+    middle_ranks,
+)
 from slopewise.estimators.sample import Sample, Solution
-from slopewise.estimators.slope_selection import BELOW_ZERO, Slopes, all_slopes, middle_ranks
 from slopewise.estimators.status import Status
 
 _NO_RELATION = (

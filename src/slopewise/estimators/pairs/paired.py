@@ -15,7 +15,8 @@ import numpy as np
 from slopewise.arrays import Bools, Column, Floats, PerSample
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request, critical_t, holding_the_fit
-from slopewise.estimators.locations import (
+from slopewise.estimators.method import IntervalRule
+from slopewise.estimators.pairs.locations import (
     LOCATIONS,
     Location,
     capped_weights,
@@ -27,8 +28,7 @@ from slopewise.estimators.locations import (
     weighted_median,
     wwthl,
 )
-from slopewise.estimators.method import IntervalRule
-from slopewise.estimators.pairing import pair_up, pair_values, pair_weights
+from slopewise.estimators.pairs.pairing import pair_up, pair_values, pair_weights
 from slopewise.estimators.registry import estimator_named
 from slopewise.estimators.sample import Sample, Solution
 from slopewise.estimators.sign_test import explained, sign_limits

@@ -12,7 +12,7 @@ import numpy as np
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.limits import Limits, Request, opened_where, wald_limits
-from slopewise.estimators.moment_line import (
+from slopewise.estimators.measurement_error.moment_line import (
     REPORTING_LEVEL,
     centre_se,
     checked_option,

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.bucket_sort import bucket_sort
+from slopewise.estimators.robust.bucket_sort import bucket_sort
 from slopewise.jit import kernel
 
 _FARTHEST_RESIDUAL = 1e140

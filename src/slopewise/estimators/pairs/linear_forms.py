@@ -5,7 +5,7 @@ import numpy as np
 from slopewise.arrays import Column, Floats
 from slopewise.errors import DataError
 from slopewise.estimators.columns import as_floats
-from slopewise.estimators.pairing import pair_up, pair_weights
+from slopewise.estimators.pairs.pairing import pair_up, pair_weights
 from slopewise.estimators.status import Status
 
 

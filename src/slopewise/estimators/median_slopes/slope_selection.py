@@ -14,7 +14,8 @@ from typing import Any
 import numpy as np
 
 from slopewise.arrays import Floats, Ints
-from slopewise.estimators.crossings import (
+from slopewise.estimators.floats import moved_inside, stepped
+from slopewise.estimators.median_slopes.crossings import (
     LEFT,
     RIGHT,
     Order,
@@ -24,7 +25,6 @@ from slopewise.estimators.crossings import (
     list_up_to,
     new_order,
 )
-from slopewise.estimators.floats import moved_inside, stepped
 from slopewise.estimators.random_stream import DEFAULT_SEED, random_index
 from slopewise.estimators.sample import Sample
 from slopewise.estimators.selection import kth_smallest

@@ -1,0 +1,1 @@
+"""Lines for errors in both variables."""

@@ -1,0 +1,1 @@
+"""Lines from medians of all the pairwise slopes."""

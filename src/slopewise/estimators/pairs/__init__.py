@@ -1,0 +1,1 @@
+"""Lines from pairs that share no point."""

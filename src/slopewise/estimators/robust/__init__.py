@@ -1,0 +1,1 @@
+"""Lines that resist outliers by bounding or trimming the residuals."""
