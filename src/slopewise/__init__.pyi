@@ -35,6 +35,6 @@ from .intervals.bounds import Bounds as Bounds
 from .intervals.bounds import bounds as bounds
 from .intervals.region import Region as Region
 from .intervals.region import region as region
+from .simulation.in_process import simulate as simulate
 from .simulation.results import Results as Results
 from .simulation.results import load_results as load_results
-from .simulation.session import simulate as simulate

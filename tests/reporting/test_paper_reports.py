@@ -15,7 +15,7 @@ from slopewise.reporting.papers.measurement_figures import example_roots
 from slopewise.reporting.papers.measurement_tables import DESIGNS
 from slopewise.reporting.papers.runs import Runs, cells_by
 from slopewise.reporting.papers.verdicts import write_verdicts
-from slopewise.simulation.session import simulate
+from slopewise.simulation.in_process import simulate
 
 WORKFLOW = Path(__file__).parents[2] / "workflow"
 REPLICATIONS = {

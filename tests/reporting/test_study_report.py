@@ -11,7 +11,7 @@ from slopewise.reporting.study.grid import Grid, scattered
 from slopewise.reporting.study.report import StudyReport
 from slopewise.reporting.study.zip_plot import choose_panels, miss
 from slopewise.reporting.templates import template_path
-from slopewise.simulation.session import simulate
+from slopewise.simulation.in_process import simulate
 
 BASE = {"format": 1, "seed": 1, "replications": 30, "n": 20}
 SECTIONS = re.findall(r"report\.(\w+)\(\)", template_path("study").read_text())

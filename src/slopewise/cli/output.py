@@ -14,7 +14,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slopewise.text import printable
+from slopewise.text import csv_text, printable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -69,8 +69,6 @@ def _for_json(value: Any) -> Any:
 
 
 def _for_csv(value: Any) -> Any:
-    from slopewise.reporting.markup import csv_text
-
     if isinstance(value, bool):
         return str(value).lower()
     return csv_text(printable(value)) if isinstance(value, str) else value

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from slopewise.text import printable
 
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,12 +29,6 @@ class Flagged(Cell):
 def literal(text: object) -> str:
     """Markdown that displays as exactly `text`."""
     return _PUNCTUATION.sub(r"\\\g<0>", printable(str(text)))
-
-
-def csv_text(text: str) -> str:
-    """`text`, behind an apostrophe if a spreadsheet would otherwise run it as a formula."""
-    risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r"))
-    return f"'{text}" if risky and not _NUMBER.fullmatch(text) else text
 
 
 def number(value: float, spec: str = ".4g") -> str:

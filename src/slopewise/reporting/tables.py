@@ -10,9 +10,9 @@ from typing import Any
 import pandas as pd
 
 from slopewise.reporting.latex import markdown_to_latex, text_to_latex
-from slopewise.reporting.markup import Cell, Flagged, Markdown, csv_text, number
+from slopewise.reporting.markup import Cell, Flagged, Markdown, number
 from slopewise.reporting.web import inline_html
-from slopewise.text import printable
+from slopewise.text import csv_text, printable
 
 Text = str | Cell
 Format = str | Callable[[Any], Text]

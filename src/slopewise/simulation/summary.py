@@ -14,12 +14,11 @@ from slopewise.simulation.atomic import replacing
 from slopewise.simulation.measures import Measure, Window, cell_measures
 from slopewise.simulation.plan import Cell, Plan
 from slopewise.simulation.storage import as_numpy, read_groups
+from slopewise.text import csv_text
 
 SUMMARY_FILE, FAILURES_FILE = "summary.csv", "failures.csv"
 FAILURE_COLUMNS = ["cell", "estimator", "message", "count", "first_replication"]
 
-# A spreadsheet would run text that starts like this, so it is saved after an apostrophe.
-_FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r", "'")
 _WINDOW = 2**14
 _MOST_MESSAGES = 20
 _OTHER_MESSAGES = "other messages (each is in the per-replication files)"
@@ -85,5 +84,5 @@ def _write(path: Path, lines: Iterable[list[Any]]) -> None:
 
 def _cell_text(value: Any) -> Any:
     if isinstance(value, str):
-        return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else value
+        return csv_text(value)
     return None if isinstance(value, float) and math.isnan(value) else value
