@@ -1,4 +1,5 @@
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -128,3 +129,9 @@ def test_cases_cross_with_axes_and_may_nest(plan):
 def test_jobs_fill_only_the_gaps_and_keep_their_ranges_as_they_finish(finished, expected):
     for done in range(len(expected) + 1):
         assert tile(25, 10, finished + [tuple(each) for each in expected[:done]]) == expected
+
+
+@pytest.mark.parametrize("name", ["bias_anomaly", "six_estimators", "effective_ratio"])
+def test_a_cheap_cell_of_the_first_paper_is_one_job(name):
+    plan = plan_study(Path(__file__).parents[2] / "workflow" / "studies" / f"{name}.yaml")
+    assert all(cell.chunk >= cell.replications for cell in plan.cells)
