@@ -200,3 +200,10 @@ def test_sen_interval_agrees_with_scipy():
 def test_four_points_cannot_reach_95_percent():
     limits = sw.theil_sen([1, 2, 3, 4], [1, 3, 4, 7]).conf_int()
     assert (limits.slope.lower, limits.intercept.upper) == (-np.inf, np.inf)
+
+
+def test_the_ruler_of_slopes_is_representative_for_millions_of_points():
+    # On a parabola the slopes are xᵢ + xⱼ, which is triangular on (0, 2).
+    x = np.linspace(0, 1, 4_000_000)[None]
+    marks = all_slopes(Sample(x, x * x))._marks
+    np.testing.assert_allclose(np.quantile(marks, [1 / 8, 1 / 2, 7 / 8]), [0.5, 1, 1.5], atol=0.002)

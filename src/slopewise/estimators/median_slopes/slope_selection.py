@@ -111,7 +111,8 @@ def _draw_marks(x: Floats, y: Floats, rank: Ints, role: Any, marks: Floats, tota
         totals[row] = total
         i = passed = 0
         for mark in range(size if total else 0):
-            position = (mark * total + random_index(DEFAULT_SEED, mark, total)) / size
+            # In floating point, since the product passes 2⁶³ at 2.6 million points.
+            position = (float(mark) * total + random_index(DEFAULT_SEED, mark, total)) / size
             number = max(passed, min(int(position), total - 1))
             while number >= passed + partners[i]:
                 passed += partners[i]
