@@ -42,6 +42,14 @@ def as_floats(column: Column, name: str) -> tuple[Floats, str]:
     return _from_objects(np.asarray(column, dtype=object), name)
 
 
+def new_x(x_new: Column, fitted_kind: str) -> Floats:
+    """Places at which to evaluate a result. Plain numbers suit any kind of x."""
+    at, kind = as_floats(x_new, "x_new")
+    if kind not in (NUMBER, fitted_kind):
+        raise DataError(f"x_new holds {kind}s, but x held {fitted_kind}s")
+    return at
+
+
 def column_name(column: Column, default: str) -> str:
     """The name that a pandas or polars column carries."""
     name = getattr(column, "name", None)

@@ -33,6 +33,12 @@ def check_level(level: float) -> None:
         raise ValueError(f"level must lie between 0 and 1, such as 0.95, not {level!r}")
 
 
+def check_resamples(resamples: int) -> None:
+    """Refuse too few resamples to reach a 5% tail."""
+    if resamples < 19:
+        raise ValueError(f"resamples must be at least 19, not {resamples!r}")
+
+
 def chosen_rule(method: Method, name: str | None) -> str:
     """The name of the interval rule to use; None means the method's default."""
     offered = [*method.intervals, BOOTSTRAP]
@@ -45,8 +51,7 @@ def confidence_limits(
     method: Method, rule: str, request: Request, resamples: int, seed: int
 ) -> Limits:
     """Limits by the named rule: infinite where it gives none, and NaN where the fit failed."""
-    if resamples < 19:
-        raise ValueError(f"resamples must be at least 19, not {resamples!r}")
+    check_resamples(resamples)
     size, points = len(request.sample), len(request.at)
     with np.errstate(all="ignore"):
         if request.sample.n < max(3, method.min_points):

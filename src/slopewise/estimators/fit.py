@@ -9,7 +9,7 @@ import numpy as np
 from slopewise.arrays import Column, Floats, PerSample
 from slopewise.errors import DataError
 from slopewise.estimators.bootstrap import DEFAULT_RESAMPLES
-from slopewise.estimators.columns import DATE, DURATION, NUMBER, as_floats
+from slopewise.estimators.columns import DATE, DURATION, new_x
 from slopewise.estimators.confidence import (
     ConfidenceIntervals,
     check_level,
@@ -113,7 +113,7 @@ class Fit:
 
     def predict(self, x_new: Column) -> PerSample:
         """The line at `x_new`. For a batch, the axes of `x_new` follow those of the batch."""
-        at = self._new_x(x_new)
+        at = new_x(x_new, self.data.x_kind)
         return self._along(at, (heights(each, at[np.isfinite(at)]) for each in self._solutions))
 
     def conf_int(
@@ -157,7 +157,7 @@ class Fit:
         seed: int = DEFAULT_SEED,
     ) -> Interval:
         """Pointwise confidence limits for the line at `x_new`. Options are as for `conf_int`."""
-        at = self._new_x(x_new)
+        at = new_x(x_new, self.data.x_kind)
         rule = chosen_rule(self._method, method)
         parts = self._limits(at[np.isfinite(at)], level, rule, resamples, seed)
         return Interval(
@@ -208,12 +208,6 @@ class Fit:
             for group, solution in zip(self.data.groups, self._solutions, strict=True)
         )
         return [confidence_limits(self._method, rule, each, resamples, seed) for each in requests]
-
-    def _new_x(self, x_new: Column) -> Floats:
-        at, kind = as_floats(x_new, "x_new")
-        if kind not in (NUMBER, self.data.x_kind):
-            raise DataError(f"x_new holds {kind}s, but the line was fitted to {self.data.x_kind}s")
-        return at
 
     def _gather(self, parts: Iterable[np.ndarray | None], elsewhere: Any = np.nan) -> PerSample:
         """One value for each sample of the batch, from one array for each group."""

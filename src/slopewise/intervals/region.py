@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.arrays import Column, Floats, PerSample
-from slopewise.errors import DataError
 from slopewise.estimators.bootstrap import DEFAULT_RESAMPLES
-from slopewise.estimators.columns import NUMBER, as_floats
+from slopewise.estimators.columns import new_x
 from slopewise.estimators.random_stream import DEFAULT_SEED
 from slopewise.interval import Interval
 from slopewise.intervals.boxes import EPSILON, Boxes
@@ -128,9 +127,7 @@ class Region:
 
     def band(self, x_new: Column) -> Interval:
         """The lowest and the highest of the region's lines at `x_new`."""
-        at, kind = as_floats(x_new, "x_new")
-        if kind not in (NUMBER, self.data.x_kind):
-            raise DataError(f"x_new holds {kind}s, but x held {self.data.x_kind}s")
+        at = new_x(x_new, self.data.x_kind)
         known = np.isfinite(at)
         d = np.stack([np.ones(at.shape), np.where(known, at, 0)], axis=-1)
         return Interval(*(np.where(known, s * self.support(s * d), np.nan)[()] for s in (-1, 1)))

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.estimators.confidence import check_level
+from slopewise.estimators.confidence import check_level, check_resamples
 from slopewise.estimators.random_stream import checked_seed
 from slopewise.intervals import ols
 from slopewise.intervals.boxes import EXTREMES, Direction, binary_scale
@@ -24,8 +24,7 @@ def check_request(method: str, level: float, resamples: int, seed: int) -> None:
     """Refuse what has no meaning."""
     check_level(level)
     checked_seed(seed)
-    if resamples < 19:
-        raise ValueError(f"resamples must be at least 19, not {resamples!r}")
+    check_resamples(resamples)
     if method == "mm":
         raise ValueError(
             "mm has no confidence limits for interval data: its range comes from a search and may "

@@ -53,8 +53,9 @@ def _may_be_vertical(found: dict[str, Floats], n: int, level: float = REPORTING_
 def _guard(request: Request) -> Limits:
     found, n = dict(request.solution.details), request.sample.n
     limits = only_where(_overdispersed(found["mswd"], n), _limits(request, scaled=True))
+    vertical = _may_be_vertical(found, n, request.level)
     for ends in (limits.slope_lower, limits.slope_upper, limits.line_lower, limits.line_upper):
-        ends[_may_be_vertical(found, n, request.level)] = np.nan
+        ends[vertical] = np.nan
     return limits
 
 
