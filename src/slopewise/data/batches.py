@@ -99,9 +99,10 @@ def _with_sound_designs(groups: list[Group], status: Ints) -> Iterator[Group]:
         elif sample.controls is not None and not _plainly_independent(sample, sample.controls):
             collinear = (sample.basis.weakest <= COLLINEAR) | x_is_explained(sample)
             status[places[collinear]] = Status.COLLINEAR
-        sound = status[places] == Status.OK
-        if sound.any():
-            yield Group(places[sound], sample if sound.all() else sample.take(sound))
+        if not status[places].any():
+            yield Group(places, sample)
+        elif (sound := status[places] == Status.OK).any():
+            yield Group(places[sound], sample.take(sound))
 
 
 def _plainly_independent(sample: Sample, controls: Floats) -> bool:
@@ -110,9 +111,11 @@ def _plainly_independent(sample: Sample, controls: Floats) -> bool:
     if sample.is_survey or sample.x_upper is not None or not sample.intercept:
         return False
     with np.errstate(all="ignore"):
-        columns = np.concatenate([controls, sample.x[:, None]], axis=1)
-        columns -= columns[..., :1].copy()  # so that a constant becomes exactly 0
-        sums = columns.sum(axis=2, keepdims=True)
+        columns = np.empty((len(sample), sample.k + 1, sample.n))
+        # Measured from its first value, a constant is exactly 0.
+        np.subtract(controls, controls[..., :1], out=columns[:, 1:])
+        np.subtract(sample.x, sample.x[:, :1], out=columns[:, 0])
+        sums = np.einsum("skn->sk", columns)[..., None]
         products = columns @ columns.mT - sums * (sums.mT / sample.n)
         sizes = np.sqrt(products.diagonal(axis1=1, axis2=2))[..., None]
         return bool((np.linalg.det(products / (sizes * sizes.mT)) > 1e-6).all())

@@ -66,7 +66,9 @@ class Data:
         self._all = dict(self.columns)
         if self.controls is not None:
             terms = {f"control {term.name}": term.values for term in self.controls.terms}
-            self.coding = self.controls.coding(complete_rows(self._all | terms), self.intercept)
+            self.coding = self.controls.coding(
+                lambda: complete_rows(self._all | terms), self.intercept
+            )
             if self.coding.names:
                 self._all["controls"] = self.coding.matrix()
             if any(role.startswith(ERROR_OF) for role in self.columns):

@@ -1,7 +1,7 @@
 """Further regressors, which are exact: numbers, or categories that become indicator columns."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,21 +31,23 @@ class Controls:
 
     def changed(self, change: Callable[[Floats], Floats]) -> "Controls":
         """These controls, with `change` applied to the values of each."""
-        return replace(self, terms=tuple(t._replace(values=change(t.values)) for t in self.terms))
+        terms = [Term(name, change(values), levels) for name, values, levels in self.terms]
+        return Controls(tuple(terms), self.prepare)
 
-    def coding(self, complete: Bools, intercept: bool) -> "Coding":
+    def coding(self, complete: Callable[[], Bools], intercept: bool) -> "Coding":
         """Columns for the levels that occur in complete rows, but for a first one to compare with.
 
         Without an intercept, the first categorical control keeps all of its levels.
         """
         columns: list[tuple[int, int | None]] = []
-        names, skip = [], int(intercept)
+        names, skip, fitted = [], int(intercept), {}
         for place, term in enumerate(self.terms):
             if term.levels is None:
                 columns.append((place, None))
                 names.append(term.name)
                 continue
-            present = np.unique(term.values[complete]).astype(int).tolist()
+            present = np.unique(term.values[complete()]).astype(int).tolist()
+            fitted[term.name] = {term.levels[code]: code for code in present}
             if len(present) > _MOST_LEVELS:
                 raise DataError(
                     f"the control {term.name} has {len(present):,} categories, and at most "
@@ -54,20 +56,23 @@ class Controls:
             columns += [(place, code) for code in present[skip:]]
             names += [f"{term.name}[{'T.' * skip}{term.levels[code]}]" for code in present[skip:]]
             skip = 1
-        return Coding(self, tuple(columns), tuple(names), complete)
+        return Coding(self, tuple(columns), tuple(names), fitted)
 
 
 class Coding(NamedTuple):
-    """The regressors that stand for the controls: each is a term, or one level of a term."""
+    """The regressors that stand for the controls: each is a term, or one level of a term.
+
+    `fitted` has the code of each level that occurs, for each categorical term.
+    """
 
     controls: Controls
     columns: tuple[tuple[int, int | None], ...]
     names: tuple[str, ...]
-    complete: Bools
+    fitted: Mapping[str, Mapping[Any, int]]
 
     def matrix(self) -> Floats:
         """The regressors, of shape (samples, k, n)."""
-        return self._expanded([term.values for term in self.controls.terms], self.complete.shape)
+        return self._expanded([term.values for term in self.controls.terms])
 
     def of_new(self, table: Any, shape: tuple[int, ...]) -> Floats:
         """The regressors, of shape (m, k), for new values of the controls at m places."""
@@ -85,12 +90,12 @@ class Coding(NamedTuple):
                 values.append(np.broadcast_to(column, shape or (1,)).reshape(1, -1))
             except ValueError:
                 raise DataError(f"x_new and the new {term.name} differ in length") from None
-        return self._expanded(values, values[0].shape)[0].T
+        return self._expanded(values)[0].T
 
     def _recoded(self, term: Term, column: Column) -> Floats:
         if term.levels is None:
             return as_floats(column, term.name)[0]
-        fitted = {term.levels[int(c)]: c for c in np.unique(term.values[self.complete])}
+        fitted = self.fitted[term.name]
         codes, levels = as_codes(column)
         for code in np.unique(codes[~np.isnan(codes)]):
             if (level := levels[int(code)]) not in fitted:
@@ -99,8 +104,9 @@ class Coding(NamedTuple):
         places = np.array([*(fitted.get(level, np.nan) for level in levels), np.nan])
         return places[np.nan_to_num(codes, nan=-1).astype(int)]
 
-    def _expanded(self, values: list[Floats], shape: tuple[int, ...]) -> Floats:
-        matrix = np.empty((shape[0], len(self.columns), shape[1]))
+    def _expanded(self, values: list[Floats]) -> Floats:
+        size, n = values[0].shape
+        matrix = np.empty((size, len(self.columns), n))
         for column, (place, code) in enumerate(self.columns):
             term = values[place]
             matrix[:, column] = term if code is None else (term == code) + 0 * term

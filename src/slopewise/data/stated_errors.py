@@ -75,6 +75,8 @@ def stated_columns(
 
 def check_percentage(error: Any, name: str, kind: str) -> None:
     """Refuse a percentage of a variable whose zero is arbitrary: a date or a logarithm."""
+    if error is None:
+        return
     stated = _as_uncertainty(error)
     if not (stated.percent or (isinstance(stated.size, str) and "%" in stated.size)):
         return

@@ -36,7 +36,7 @@ def huber_limits(request: Request) -> Limits:
 
     corner, window = corner[:, None], _quantile_window(residuals, 0.5)[0]
     scores = Scores(
-        np.clip(residuals, -corner, corner),
+        residuals.clip(-corner, corner),
         lambda b: _secant(residuals, corner, b),
         # With a small corner the fit is nearly a median's, and takes after it in these two.
         np.sqrt(np.maximum(0.7 * window**2 - corner**2, (0.01 * corner) ** 2)),
@@ -47,7 +47,7 @@ def huber_limits(request: Request) -> Limits:
     # Outliers on one side shift the fit by an amount that does not shrink as n grows.
     sizes = np.abs(residuals) / np.maximum(np.maximum(scale, least)[:, None], window / 0.8)
     outlying = np.interp(sizes, _OUTLYING, (0, 1))
-    pull = sandwich.design.pulls(np.nan_to_num(outlying) * scores.values).sum(axis=2)
+    pull = sandwich.design.pulls(np.fmax(outlying, 0) * scores.values).sum(axis=2)
     cleaned = freed - np.vecdot(sandwich.design.to_user, pull[:, None])
     return widened(request, sandwich_margins(request, sandwich, None), freed, cleaned)
 
@@ -141,8 +141,8 @@ def _refitted(
     units: Units, coef: Floats, residuals: Floats, where: Bools, corner: Floats, tilt: float = 0.0
 ) -> tuple[Floats, Floats]:
     """How the user's coefficients move, and the residuals, if some samples take these corners."""
+    if not where.any():
+        return np.zeros(coef.shape), residuals
     moved = coef.copy()
-    if where.any():
-        moved[where] = huber_coefficients(units.take(where), corner[where], tilt, coef[where])[0]
-        residuals = units.residuals(moved)
-    return units.change_for_user(moved - coef), residuals
+    moved[where] = huber_coefficients(units.take(where), corner[where], tilt, coef[where])[0]
+    return units.change_for_user(moved - coef), units.residuals(moved)

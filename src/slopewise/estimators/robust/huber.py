@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from slopewise.arrays import Floats, PerSample
+from slopewise.arrays import Bools, Floats, PerSample
 from slopewise.data.sample import Sample, Solution
 from slopewise.data.status import Status
 from slopewise.estimators.definition import estimator
@@ -109,6 +109,8 @@ def mallows(
 
 
 def _check_positive(name: str, value: Any, example: float) -> None:
+    if isinstance(value, float) and 0 < value < np.inf:
+        return
     values = np.asarray(value)
     if values.dtype.kind not in "iuf" or not ((values > 0) & (values < np.inf)).all():
         raise ValueError(f"{name} must be a positive number, such as {example}, not {value!r}")
@@ -128,14 +130,22 @@ def _solve(sample: Sample, units: Units, k: float, given: PerSample | None) -> S
         return units.solution(coef, status_of(units, coef, found), details)
 
     coef, scale, tried, found = free_huber_coefficients(units, k)
+    cautions = {} if scale.all() else _mend_collapsed(units, k, coef, scale, found)
+    status = status_of(units, coef, found)
+    status[scale > LARGEST_SCALE] = Status.OUT_OF_RANGE.value
+    details = {"scale": scale * units.unit_y, "iterations": tried}
+    return units.solution(coef, status, details, cautions=cautions)
+
+
+def _mend_collapsed(
+    units: Units, k: float, coef: Floats, scale: Floats, found: Bools
+) -> dict[str, Bools]:
+    """Refit, in place, the samples whose scale is 0. Returns what users should be told of them."""
     least = scale_after_collapse(units, coef, scale)
     if (rounded := least > 0).any():
         coef[rounded], found[rounded] = huber_coefficients(units.take(rounded), k * least[rounded])
         scale += least
-    if units.intercept and not sample.k:
+    if units.intercept and coef.shape[1] == 2:
         for row in np.flatnonzero(scale == 0):
             coef[row] = through_exact_points(units.u[row], units.v[row], *coef[row])
-    status = status_of(units, coef, found)
-    status[scale > LARGEST_SCALE] = Status.OUT_OF_RANGE
-    details = {"scale": scale * units.unit_y, "iterations": tried}
-    return units.solution(coef, status, details, cautions={EXACT_FIT: scale == 0, ROUNDED: rounded})
+    return {EXACT_FIT: scale == 0, ROUNDED: rounded}

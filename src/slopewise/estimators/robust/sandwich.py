@@ -54,7 +54,7 @@ def design_for(request: Request, units: Units, rates: Floats | None = None) -> D
     curvature = w if rates is None else weighted(rates, w)
     basis = orthonormal_basis(units.z, curvature, units.intercept)
     # A point that is further out has no weight, or all the leverage.
-    u = np.clip(basis.u, -1e40, 1e40, out=basis.u)
+    u = basis.u.clip(-1e40, 1e40, out=basis.u)
     return Design(u, units.to_user @ basis.to_columns, curvature, w, request.sample.clusters)
 
 

@@ -73,8 +73,9 @@ class Units(NamedTuple):
     @property
     def to_user(self) -> Floats:
         """The matrices, (samples, 2 + k, 2 + k), for a change in `coef` in the user's units."""
-        ratios = self.units[:, :1] / self.units
-        matrices = ratios[:, None] * np.eye(ratios.shape[1])
+        ratios, (size, p) = self.units[:, :1] / self.units, self.units.shape
+        matrices = np.zeros((size, p, p))
+        matrices.reshape(size, p * p)[:, :: p + 1] = ratios
         matrices[:, 0] = -ratios * self.centres
         matrices[:, 0, 0] = self.unit_y
         return matrices
@@ -129,7 +130,7 @@ def in_robust_units(
     controls = np.empty((size, 0, n)) if controls is None else controls
     weights = np.empty((size, 0)) if weights is None else weights
     p = 2 + controls.shape[1]
-    x, y, controls, w = (_plain(each) for each in (x, y, controls, weights))
+    x, y, controls, w = map(_plain, (x, y, controls, weights))
     z, v, table = np.empty((size, p - 1, n)), np.empty((size, n)), np.empty((2, size, p))
     _fill_units(x, y, controls, w, intercept, keep_leverage, z, v, table)
     return Units(z, v, w, table[0], table[1], intercept)
