@@ -10,7 +10,7 @@ from scipy import stats
 
 import slopewise as sw
 from slopewise.estimators.pairs.linear_forms import estimation_matrix, exact_variances
-from slopewise.estimators.pairs.locations import LOCATIONS, MONOTONE
+from slopewise.estimators.pairs.locations import LOCATIONS
 from slopewise.estimators.pairs.paired import paired_direction
 from slopewise.inference.sign_test import sign_depth, sign_limits
 
@@ -81,7 +81,7 @@ def test_all_but_wwthl_are_monotone(name):
     values, weights = rng.normal(size=(3000, 10)), rng.exponential(size=(3000, 10))
     raised = values + rng.exponential(size=values.shape) * (rng.random(values.shape) < 0.2)
     change = LOCATIONS[name](raised, weights) - LOCATIONS[name](values, weights)
-    assert (change.min() >= 0) == (name in MONOTONE)
+    assert (change.min() >= 0) == (name != "paired_wwthl")
 
 
 @pytest.mark.parametrize("name", LOCATIONS)

@@ -116,14 +116,14 @@ def _completed(limits: Limits, guards: list[Limits], request: Request) -> Limits
     sample, solution = request.sample, request.solution
     ends = np.empty((2, len(sample), request.contrasts.shape[1]))
     ends[0], ends[1] = limits.lower, limits.upper
+    limits.lower, limits.upper = ends
     for guard in guards:
-        ends[0], ends[1] = np.minimum(ends[0], guard.lower), np.maximum(ends[1], guard.upper)
+        limits.hold(guard)
     sizes = np.abs(solution.intercept) + np.abs(solution.slope) * np.abs(sample.x).max(axis=1)
     _round_outward(ends, np.abs(request.contrasts[..., 0]) * sizes[:, None])
     if not sample.intercept:  # the line's height at the origin is then certain
         np.copyto(ends, 0.0, where=~request.contrasts[..., 1:].any(axis=-1))
     ends[:, np.isnan(solution.slope)] = np.nan
-    limits.lower, limits.upper = ends
     return limits
 
 

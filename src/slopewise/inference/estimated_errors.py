@@ -12,7 +12,7 @@ import numpy as np
 
 from slopewise.arrays import Floats
 from slopewise.data.sample import Sample
-from slopewise.inference.influence import Design
+from slopewise.inference.influence import cluster_totals
 from slopewise.inference.limits import Limits, critical_t, variance_factors
 
 
@@ -48,7 +48,7 @@ def _freedom(sample: Sample, axis: str) -> Floats:
     squares, freedom = weights * sample.per_point[f"{axis}_squares"], weights * own
     terms = np.stack([squares, freedom], axis=1)
     if sample.clusters is not None:
-        terms = Design.without_x(sample).totals(terms)
+        terms = cluster_totals(terms, sample.clusters)
     shares = terms / terms.sum(axis=2, keepdims=True)
     # Each unit's effect on the logarithm of the pooled variance, were it left out.
     effects = np.nan_to_num((shares[:, 0] - shares[:, 1]) / (1 - shares[:, 1]), posinf=0, neginf=0)

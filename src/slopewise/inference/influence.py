@@ -80,11 +80,7 @@ class Design:
 
     def totals(self, values: Floats) -> Floats:
         """Sums over each unit's rows, of values of shape (samples, any, n)."""
-        if self.clusters is None:
-            return values
-        totals = np.zeros((*values.shape[:2], self.units.max()))
-        _add_by_cluster(np.ascontiguousarray(values), self.clusters, totals)
-        return totals
+        return values if self.clusters is None else cluster_totals(values, self.clusters)
 
     def pulls(self, scores: Floats) -> Floats:
         """Each unit's terms in the estimating equations, of shape (samples, p, units)."""
@@ -183,9 +179,23 @@ class Design:
         return np.where(np.einsum("sgpm,sgpm->sm", hidden, hidden) > _ALONE, np.nan, freedom)
 
 
+def cluster_totals(values: Floats, clusters: Ints) -> Floats:
+    """Sums over each cluster's rows, of values of shape (samples, any, n)."""
+    totals = np.zeros((*values.shape[:2], clusters.max() + 1))
+    _add_by_cluster(np.ascontiguousarray(values), clusters, totals)
+    return totals
+
+
 def standard_errors(contrasts: Floats, influence: Floats, to_user: Floats) -> Floats:
     """Of each contrast, from influences on coefficients that `to_user` turns into the user's."""
     return norm(_effects(contrasts, influence, to_user))
+
+
+def slope_error(design: Design, residuals: Floats) -> tuple[Floats, Floats]:
+    """The sandwich standard error of a least-squares slope, and its degrees of freedom."""
+    slope = np.eye(design.to_user.shape[1])[None, 1:2]
+    se = standard_errors(slope, design.influence(residuals), design.to_user)
+    return se[:, 0], design.freedom(slope)[:, 0]
 
 
 def influence_limits(

@@ -49,6 +49,21 @@ class Limits:
     se: Floats | None = None
     notes: list[str] = field(default_factory=list)
 
+    def hold(self, other: "Limits", samples: Any = slice(None)) -> None:
+        """Widen the limits of these samples to take in `other`, which has a row for each."""
+        self.lower[samples] = np.minimum(self.lower[samples], other.lower)
+        self.upper[samples] = np.maximum(self.upper[samples], other.upper)
+
+
+def slope_contrast(sample: Sample) -> Floats:
+    """The contrasts that ask for the slope alone."""
+    return np.eye(2 + sample.k)[None, 1:2]
+
+
+def contrasts_for(contrasts: Floats, samples: Any) -> Floats:
+    """Those of some samples of a batch, which may all share theirs."""
+    return contrasts if len(contrasts) == 1 else contrasts[samples]
+
 
 def critical_t(level: float, degrees_of_freedom: PerSample) -> PerSample:
     """The two-sided quantile of Student's t; infinite degrees of freedom give the normal's."""

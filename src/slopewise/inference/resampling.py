@@ -10,6 +10,7 @@ import numpy as np
 from slopewise.arrays import Floats, Ints
 from slopewise.numerics.jit import always_compiled, kernel
 from slopewise.numerics.random_stream import checked_seed, random_index
+from slopewise.options import checked_whole
 from slopewise.progress import progress
 
 DEFAULT_RESAMPLES = 999
@@ -20,11 +21,7 @@ _VALUES_IN_CACHE = 2**17
 
 def check_resamples(resamples: int) -> None:
     """Refuse a number of resamples that makes no sense."""
-    if not hasattr(resamples, "__index__") or not FEWEST_RESAMPLES <= resamples <= MOST_RESAMPLES:
-        raise ValueError(
-            f"resamples must be at least {FEWEST_RESAMPLES} and at most {MOST_RESAMPLES:,}, "
-            f"not {resamples!r}"
-        )
+    checked_whole("resamples", resamples, FEWEST_RESAMPLES, MOST_RESAMPLES)
 
 
 def resampled(

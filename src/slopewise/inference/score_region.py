@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Bools, Floats, Ints
+from slopewise.inference.influence import cluster_totals
 from slopewise.inference.limits import Limits, Request, critical_t, holding_the_fit
 
 # A polygon of 24 sides is within 1% of its circle.
@@ -121,15 +122,8 @@ def _by_cluster(
     scores: Floats, clusters: Ints, counted_twice: Floats | float
 ) -> tuple[Floats, Floats]:
     """Each cluster's total, with the share that the fit hides put back, and their freedom."""
-    squares = _cluster_totals(scores * scores, clusters)
+    squares = cluster_totals(scores * scores, clusters)
     shares = np.minimum(np.nan_to_num(squares / squares.sum(axis=2)[..., None]), _MOST_LEVERAGE)
     distinct = 1 - counted_twice / squares.sum(axis=2)
     freedom = np.fmax(distinct / np.vecdot(shares, shares) - 1, 1)
-    return _cluster_totals(scores, clusters) / (1 - shares), freedom
-
-
-def _cluster_totals(scores: Floats, clusters: Ints) -> Floats:
-    size, count = len(scores), clusters.max() + 1
-    places = (clusters + count * np.arange(size)[:, None]).ravel()
-    totals = [np.bincount(places, each.ravel(), size * count) for each in scores.swapaxes(0, 1)]
-    return np.reshape(totals, (-1, size, count)).swapaxes(0, 1)
+    return cluster_totals(scores, clusters) / (1 - shares), freedom

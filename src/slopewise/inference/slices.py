@@ -8,7 +8,7 @@ import numpy as np
 
 from slopewise.data.interval import Interval
 from slopewise.data.sample import Check, Sample, Solution, outcome
-from slopewise.inference.limits import Limits, Request
+from slopewise.inference.limits import Limits, Request, contrasts_for
 from slopewise.progress import progress
 
 # The slowest estimators take about a second over this many, and the quickest barely notice.
@@ -52,9 +52,9 @@ def limits_by_slice(rule: Callable[[Request], Limits], request: Request) -> Limi
     """`rule(request)`, asked of each slice if there are any, since those have all the details."""
     if not request.solution.slices:
         return rule(request)
-    parts, start, contrasts = [], 0, request.contrasts
+    parts, start = [], 0
     for sample, solution in request.solution.slices:
-        own = contrasts if len(contrasts) == 1 else contrasts[start : start + len(sample)]
+        own = contrasts_for(request.contrasts, slice(start, start + len(sample)))
         parts.append(rule(request._replace(sample=sample, solution=solution, contrasts=own)))
         start += len(sample)
     errors = [np.full_like(part.lower, np.nan) if part.se is None else part.se for part in parts]

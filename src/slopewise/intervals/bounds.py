@@ -22,7 +22,7 @@ from slopewise.intervals.sampling import check_request, coefficient_limits
 from slopewise.intervals.solver import Solver, options_at, solver_for
 from slopewise.numerics.random_stream import DEFAULT_SEED
 from slopewise.results.result import Result, control_means
-from slopewise.results.summary import Summary
+from slopewise.results.summary import Summary, value_text
 from slopewise.text import did_you_mean
 
 if TYPE_CHECKING:
@@ -224,7 +224,7 @@ class Bounds(Result):
         ranges, remarks = self._ranges(self._support), list(self.notes)
         if self.data.shape:
             head = ["lower", "upper"]
-            cells = [[np.array2string(e.ravel(), 200, 4, threshold=6) for e in r] for r in ranges]
+            cells = [[value_text(end) for end in r] for r in ranges]
         else:
             head, cells = [_HEADINGS[self.kind]], [[span_text(each)] for each in ranges]
         if not self.data.shape and self.kind == "outer":
@@ -286,17 +286,13 @@ class Bounds(Result):
 
     def _fixed_options(self) -> dict[str, Any]:
         """The solvers' options, laid out as the public estimator takes them for the same rows."""
-        data, fixed = self.data, {}
+        fixed = {}
         for name, first in self._solvers[0].options.items() if self._solvers else ():
             parts = [each.options[name] for each in self._solvers]
             if np.ndim(first) < 2:
                 fixed[name] = self._gather(parts) if np.ndim(first) else first
-                continue
-            column = np.full(data.complete.shape, np.nan)
-            for (places, _), part in zip(data.groups, parts, strict=True):
-                rows, columns = np.nonzero(data.complete[places])
-                column[places[rows], columns] = np.ravel(part)
-            fixed[name] = column.reshape(*data.shape, -1)
+            else:
+                fixed[name] = self._by_row(parts)
         return fixed
 
     def _table(self, parts: Iterable[Floats]) -> Floats:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.arrays import Column, Floats
-from slopewise.data.boxes import finite_range, finite_span
+from slopewise.data.boxes import Boxes, finite_range, finite_span
 from slopewise.errors import DataError
 from slopewise.intervals.bounds import Bounds
 from slopewise.intervals.request import checked
@@ -49,17 +49,13 @@ def bounds_by_cap(
     import pandas as pd
 
     data, options = checked(x, y, method, keywords)
-    sample = data.sample
-    lower, upper = sample.y[0], (sample.y if sample.y_upper is None else sample.y_upper)[0]
+    lower, upper = Boxes.of(data.sample).take(0)[2:]
     edges = dict(zip(("lower", "upper"), finite_range(lower, upper), strict=True))
     sides = [side for side, ends in (("upper", upper), ("lower", lower)) if np.isinf(ends).any()]
     if not sides:
         raise DataError(f"{data.y_name} has no open end to cap")
-    steps = {
-        "lower": -_SPANS * finite_span(lower, upper),
-        "upper": _SPANS * finite_span(lower, upper),
-    }
-    wanted = [(side, edges[side] + step) for side in sides for step in steps[side]]
+    steps, signs = _SPANS * finite_span(lower, upper), {"lower": -1, "upper": 1}
+    wanted = [(side, edges[side] + signs[side] * step) for side in sides for step in steps]
     if caps is not None:
         wanted = [(_side_of(cap, lower, upper, sides), cap) for cap in np.ravel(caps).astype(float)]
     rows = []

@@ -1,19 +1,16 @@
 """Seeded random indices for kernels: SplitMix64, addressed by position instead of by state."""
 
-import operator
-
 import numpy as np
 
 from slopewise.numerics.jit import kernel
+from slopewise.options import checked_whole
 
 DEFAULT_SEED = 0
 
 
 def checked_seed(seed: int) -> int:
     """The seed as kernels take it."""
-    if isinstance(seed, bool) or not hasattr(seed, "__index__") or operator.index(seed) < 0:
-        raise ValueError(f"seed must be a whole number of at least 0, not {seed!r}")
-    return operator.index(seed) % 2**63
+    return checked_whole("seed", seed, 0) % 2**63
 
 
 @kernel(wraps_around=True)

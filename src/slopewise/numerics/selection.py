@@ -13,6 +13,14 @@ from slopewise.numerics.jit import kernel
 _LARGEST_PIVOT_SAMPLE = 255
 
 
+def row_medians(values: Floats) -> Floats:
+    """The median of each row, outside kernels. `np.median` is slower, and can overflow."""
+    half = values.shape[1] // 2
+    values.partition(half, axis=1)
+    upper = values[:, half]
+    return upper.copy() if values.shape[1] % 2 else values[:, :half].max(axis=1) / 2 + upper / 2
+
+
 @kernel
 def kth_smallest(values: Floats, k: int) -> float:
     """The value of rank k, from 0. It ends up at `values[k]`, with none larger before it and none

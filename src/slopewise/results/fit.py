@@ -25,7 +25,7 @@ from slopewise.inference.resampling import DEFAULT_RESAMPLES
 from slopewise.numerics.random_stream import DEFAULT_SEED
 from slopewise.plotting.lines import draw_line, draw_points
 from slopewise.results.result import Result, control_means
-from slopewise.results.summary import Summary
+from slopewise.results.summary import Summary, value_text
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -278,14 +278,14 @@ class Fit(Result):
         estimates, intervals = list(self.coef.values()), list(found.coef.values()) if found else []
         for label, place in self._labels().items():
             if place or self.data.intercept:
-                rows.append([label, _shown(estimates[place])])
+                rows.append([label, value_text(estimates[place])])
                 rows[-1] += ["[{:.6g}, {:.6g}]".format(*intervals[place])] if found else []
         details = {} if self.data.shape else dict(self.details)
         if found and found.scatter is not None:
-            scatter = _shown(details.pop("scatter"))
+            scatter = value_text(details.pop("scatter"))
             rows.append(["scatter", scatter, "[{:.6g}, {:.6g}]".format(*found.scatter)])
         closing = found.notes if found else ("conf_int() gives the intervals.",)
-        listed = ", ".join(f"{name} = {_shown(value, 4)}" for name, value in details.items())
+        listed = ", ".join(f"{name} = {value_text(value, 4)}" for name, value in details.items())
         return self._summary_of(rows, [listed, *self.notes, *closing])
 
     def _limits(
@@ -315,25 +315,10 @@ class Fit(Result):
             ]
         return Interval(*map(self._shaped, self._flat(parts, np.nan, 2).T))
 
-    def _by_row(self, parts: Iterable[Floats]) -> Floats:
-        data = self.data
-        values = np.full(data.complete.shape, np.nan)
-        for (places, _), part in zip(data.groups, parts, strict=True):
-            used = np.zeros_like(data.complete)
-            used[places] = data.complete[places]
-            values[used] = part.ravel()
-        return values.reshape(*data.shape, data.length)
-
     def _by_name(self, parts: Iterable[Floats | None]) -> dict[str, PerSample]:
         names = self.data.coefficient_names
         table = self._flat(parts, np.nan, len(names))
         return {name: self._shaped(table[:, place]) for place, name in enumerate(names)}
-
-
-def _shown(value: PerSample, digits: int = 6) -> str:
-    if np.ndim(value):
-        return np.array2string(value.ravel(), 200, 4, threshold=6)
-    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)
 
 
 def _where_fitted(detail: np.ndarray | None, slope: Floats) -> np.ndarray | None:

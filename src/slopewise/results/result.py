@@ -126,6 +126,16 @@ class Result(ABC):
             values[places] = part
         return values
 
+    def _by_row(self, parts: Iterable[Floats]) -> Floats:
+        """A value for every row given, from each group's for the rows used; NaN for the rest."""
+        data = self.data
+        values = np.full(data.complete.shape, np.nan)
+        for (places, _), part in zip(data.groups, parts, strict=True):
+            used = np.zeros_like(data.complete)
+            used[places] = data.complete[places]
+            values[used] = part.ravel()
+        return values.reshape(*data.shape, data.length)
+
     def _shaped(self, values: np.ndarray) -> PerSample:
         return values.reshape(self.data.shape) if self.data.shape else values.item()
 

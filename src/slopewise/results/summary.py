@@ -5,6 +5,9 @@ import textwrap
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from slopewise.arrays import PerSample
 from slopewise.text import printable
 
 
@@ -34,3 +37,10 @@ class Summary(NamedTuple):
             f'<div class="tex2jax_ignore mathjax_ignore"><p><b>{html.escape(self.title)}</b></p>'
             f"<table>{table}</table>{remarks}</div>"
         )
+
+
+def value_text(value: PerSample, digits: int = 6) -> str:
+    """A result's number, or the first and last of a batch's."""
+    if np.ndim(value):
+        return np.array2string(value.ravel(), 200, 4, threshold=6)
+    return f"{value:.{digits}g}" if isinstance(value, float) else str(value)

@@ -37,9 +37,9 @@ from slopewise.estimators.measurement_error.unknown_ratio import (
     doubts,
     error_details,
     robust_limits,
-    slope_error,
     whole_range_guard,
 )
+from slopewise.inference.influence import Design, slope_error
 from slopewise.inference.limits import Limits, Request, critical_t
 from slopewise.numerics.basis import weighted
 
@@ -182,7 +182,8 @@ def _profile_limits(request: Request) -> Limits:
 def _robust_limits(request: Request) -> Limits:
     """The profile, stretched as the sandwich stretches the t test of the residuals against z."""
     sample = _used(request.sample)
-    se, freedom = slope_error(sample, *along_and_across(sample, _estimate(sample)))
+    along, across = along_and_across(sample, _estimate(sample))
+    se, freedom = slope_error(Design.of(sample, along), across)
     critical = critical_t(request.level, freedom) * se * np.sqrt(effective_freedom(sample))
     lower, upper = _profile(
         sample, sample.shared(_deviance_with_curves), np.nan_to_num(critical, nan=np.inf)

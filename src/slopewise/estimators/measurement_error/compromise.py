@@ -10,7 +10,6 @@ from slopewise.estimators.definition import estimator
 from slopewise.estimators.measurement_error.leave_out import jackknife, robust
 from slopewise.estimators.measurement_error.moment_line import (
     NO_CORRELATION,
-    checked_option,
     correlation_margin,
     line_through_means,
     standardised_limits,
@@ -19,6 +18,7 @@ from slopewise.estimators.measurement_error.moment_line import (
 from slopewise.estimators.measurement_error.oblique_geometry import root_of_quartic
 from slopewise.inference.limits import Limits, Request, only_where
 from slopewise.numerics.moments import Moments
+from slopewise.options import checked_number
 
 
 def _sign(moments: Moments) -> Floats:
@@ -96,6 +96,6 @@ def oblique(sample: Sample, *, lam: float) -> Solution:
     >>> round(sw.oblique([1, 2, 3], [1, 3, 2], lam=1).slope, 6)
     0.5
     """
-    lam = checked_option("lam", lam, 0, 1)
+    lam = checked_number("lam", lam, 0, 1)
     doubts = {NO_CORRELATION: partial(uncorrelated, sample)} if lam < 1 else {}
     return line_through_means(sample, _oblique_slope(sample.moments, lam), unidentified=doubts)

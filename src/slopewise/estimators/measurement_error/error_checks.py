@@ -12,8 +12,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.data.sample import Sample
-from slopewise.estimators.measurement_error.moment_line import standard_units
-from slopewise.numerics.basis import weighted
+from slopewise.estimators.measurement_error.moment_line import mean_of, standard_units
 from slopewise.numerics.rounding import rounding_step
 
 # As a normal score. The five tests together reject about 5% of good samples.
@@ -59,7 +58,7 @@ def error_faults(sample: Sample, b: Floats) -> ErrorFaults:
     root = np.sqrt(effective_size(sample))
 
     def score(first: Floats, second: Floats) -> Floats:
-        return np.abs(root * _mean(sample, first * second)[:, 0])
+        return np.abs(root * mean_of(sample, first * second)[:, 0])
 
     squares, sizes, near = e * e, _standardised(sample, np.abs(e)), np.clip(z, -_REACH, _REACH)
     skewed, tailed = score(squares, e) / 6**0.5, score(squares - 3, squares) / 24**0.5
@@ -85,7 +84,7 @@ def curvature_gain(sample: Sample, turns: Floats) -> Floats:
         """The mean of z to this order, times further powers of its two parts."""
         return sum(
             math.comb(order, k)
-            * _mean(sample, of_u[order - k + extra_u] * of_across[k + extra_across])
+            * mean_of(sample, of_u[order - k + extra_u] * of_across[k + extra_across])
             * (cos ** (order - k) * sin**k)
             for k in range(order + 1)
         )  # type: ignore[return-value]
@@ -104,14 +103,10 @@ def coarsely_rounded(sample: Sample) -> Bools:
     return coarse
 
 
-def _mean(sample: Sample, values: Floats) -> Floats:
-    return weighted(values, sample.weights).mean(axis=1, keepdims=True)
-
-
 def _standardised(sample: Sample, values: Floats) -> Floats:
-    deviations = values - _mean(sample, values)
-    return deviations / np.sqrt(_mean(sample, deviations * deviations))
+    deviations = values - mean_of(sample, values)
+    return deviations / np.sqrt(mean_of(sample, deviations * deviations))
 
 
 def _apart_from(sample: Sample, values: Floats, standard: Floats) -> Floats:
-    return _standardised(sample, values - _mean(sample, values * standard) * standard)
+    return _standardised(sample, values - mean_of(sample, values * standard) * standard)

@@ -17,6 +17,7 @@ from slopewise.estimators.measurement_error.error_checks import effective_size
 from slopewise.estimators.measurement_error.moment_line import (
     centred,
     line_through_means,
+    mean_of,
     standard_units,
 )
 from slopewise.estimators.measurement_error.oblique_geometry import (
@@ -35,7 +36,7 @@ from slopewise.estimators.measurement_error.unknown_ratio import (
     whole_range_guard,
 )
 from slopewise.inference.influence import Design
-from slopewise.inference.limits import Limits, Request, critical_t, holding_the_fit
+from slopewise.inference.limits import Limits, Request, critical_t, holding_the_fit, slope_contrast
 from slopewise.numerics.basis import weighted
 from slopewise.numerics.jit import REORDER_SUMS, kernel
 from slopewise.numerics.moments import in_units
@@ -137,10 +138,7 @@ def _solution(sample: Sample, b: Floats, lam: Floats) -> Solution:
 def _cumulant_covariance(sample: Sample) -> Floats:
     """Of the cumulants of xxxy and xyyy, from each row's or cluster's influence on them."""
     u, v = standard_units(sample)
-    r = sample.moments.r[:, None]
-
-    def mean(values: Floats) -> Floats:
-        return weighted(values, sample.weights).mean(axis=1, keepdims=True)
+    r, mean = sample.moments.r[:, None], partial(mean_of, sample)
 
     def influence(a: Floats, b: Floats) -> Floats:
         aa, ab = a * a, a * b
@@ -157,7 +155,7 @@ def _fieller_limits(request: Request) -> Limits:
     """Fieller's limits for β², a ratio of two cumulants, cut to the least-squares intervals."""
     sample, strength = request.sample, np.abs(request.sample.moments.r)
     below, above = sample.shared(_fourth_moments)[:2] - 3 * strength
-    freedom = Design.of(sample).freedom(np.eye(2 + sample.k)[None, 1:2])
+    freedom = Design.of(sample).freedom(slope_contrast(sample))
     noise = critical_t(request.level, freedom)[..., None] ** 2 * sample.shared(_cumulant_covariance)
     square, cross = below**2 - noise[:, 0, 0], below * above - noise[:, 0, 1]
     reach = np.sqrt(np.maximum(cross**2 - square * (above**2 - noise[:, 1, 1]), 0))

@@ -19,7 +19,6 @@ from slopewise.errors import DataError
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.measurement_error.leave_out import jackknife, jackknife_limits, robust
 from slopewise.estimators.measurement_error.moment_line import (
-    checked_option,
     correlation_margin,
     line_through_means,
     standardised_limits,
@@ -37,6 +36,7 @@ from slopewise.inference.method import IntervalRule
 from slopewise.numerics.basis import norm, weighted
 from slopewise.numerics.jit import kernel
 from slopewise.numerics.moments import Moments
+from slopewise.options import checked_number
 
 _TOO_WEAK = (
     "x and y are too weakly correlated to rule out a vertical line, so the data do not identify "
@@ -240,8 +240,7 @@ def _default_limits(request: Request) -> Limits:
     p_values = request.solution.details.get("_p_value", 1.0)
     if len(samples := np.flatnonzero(p_values < _SUSPECTED_SCATTER)):
         free = structural_limits(request.sample, samples, request.contrasts, request.level)
-        limits.lower[samples] = np.minimum(limits.lower[samples], free.lower)
-        limits.upper[samples] = np.maximum(limits.upper[samples], free.upper)
+        limits.hold(free, samples)
     return limits
 
 
@@ -294,7 +293,7 @@ def deming(
     if ratio is None:
         ratios = _stated_ratio(sample, cv)
     else:
-        ratios = np.full(len(sample), checked_option("ratio", ratio, 0, np.inf))
+        ratios = np.full(len(sample), checked_number("ratio", ratio, 0, np.inf))
     solution = _weighted_solution(sample, ratios) if cv else _solve(sample, ratios)
     solution.details = {**solution.details, "_ratio": ratios}
     return _judged_by_errors(sample, solution) if ratio is None else solution

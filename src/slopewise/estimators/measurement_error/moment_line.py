@@ -4,7 +4,6 @@ They work on standardised data, where the slope is b = β·sd(x) / sd(y) and lea
 way and 1/r the other. Controls are exact, so they are partialled out of x and y first.
 """
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ import numpy as np
 from slopewise.arrays import Bools, Floats
 from slopewise.data.sample import Sample, Solution
 from slopewise.data.status import Status
-from slopewise.inference.influence import Design, standard_errors
+from slopewise.inference.influence import Design, slope_error
 from slopewise.inference.limits import (
     REPORTING_LEVEL,
     Limits,
@@ -21,19 +20,12 @@ from slopewise.inference.limits import (
     levers_about,
     limits_from_slope,
 )
-from slopewise.numerics.basis import norm
+from slopewise.numerics.basis import norm, weighted
 from slopewise.numerics.moments import standardised
 
 NO_CORRELATION = (
     "x and y show no significant correlation, so the data do not identify the slope or its sign."
 )
-
-
-def checked_option(name: str, value: float, lowest: float, highest: float) -> float:
-    """A numeric option as a float, or a `ValueError` that quotes it."""
-    if not isinstance(value, numbers.Real) or not lowest <= value <= highest:
-        raise ValueError(f"{name} must be a number from {lowest:g} to {highest:g}, not {value!r}")
-    return float(value)
 
 
 def centred(sample: Sample) -> tuple[Floats, Floats]:
@@ -44,6 +36,11 @@ def centred(sample: Sample) -> tuple[Floats, Floats]:
 def standard_units(sample: Sample) -> tuple[Floats, Floats]:
     """x and y, apart from the controls, with mean 0 and variance 1."""
     return standardised(*centred(sample), sample.moments)
+
+
+def mean_of(sample: Sample, values: Floats) -> Floats:
+    """Under the sample's weights, of shape (samples, 1)."""
+    return weighted(values, sample.weights).mean(axis=1, keepdims=True)
 
 
 def line_through_means(sample: Sample, b: Floats, **found: Any) -> Solution:
@@ -75,11 +72,9 @@ def robust_correlation_margin(sample: Sample, level: float) -> Floats:
 
 
 def _correlation_error(sample: Sample) -> tuple[Floats, Floats]:
-    design, (u, v) = Design.of(sample), standard_units(sample)
-    influence = design.influence(v - sample.moments.r[:, None] * u)
-    slope = np.eye(2 + sample.k)[None, 1:2]
-    se = standard_errors(slope, influence, design.to_user)[:, 0] * sample.moments.sd_x
-    return se, design.freedom(slope)[:, 0]
+    u, v = standard_units(sample)
+    se, freedom = slope_error(Design.of(sample), v - sample.moments.r[:, None] * u)
+    return se * sample.moments.sd_x, freedom
 
 
 def uncorrelated(sample: Sample, level: float = REPORTING_LEVEL) -> Bools:

@@ -16,11 +16,12 @@ from slopewise.estimators.measurement_error.moment_line import (
 )
 from slopewise.estimators.measurement_error.oblique_geometry import error_shares
 from slopewise.estimators.measurement_error.stray_points import stray_points, without
-from slopewise.inference.influence import Design, sandwich_limits, standard_errors
+from slopewise.inference.influence import Design, sandwich_limits, slope_error
 from slopewise.inference.limits import (
     REPORTING_LEVEL,
     Limits,
     Request,
+    contrasts_for,
     critical_t,
     limits_from_slope,
     opened_where,
@@ -87,14 +88,8 @@ def least_squares_margins(sample: Sample, level: float) -> Floats:
 
 def _least_squares_errors(sample: Sample) -> Floats:
     (u, v), r = standard_units(sample), sample.moments.r[:, None]
-    return np.stack([slope_error(sample, u, v - r * u), slope_error(sample, v, u - r * v)], axis=1)
-
-
-def slope_error(sample: Sample, regressor: Floats, residuals: Floats) -> tuple[Floats, Floats]:
-    """The sandwich standard error of a slope on `regressor`, and its degrees of freedom."""
-    design, slope = Design.of(sample, x=regressor), np.eye(2 + sample.k)[None, 1:2]
-    se = standard_errors(slope, design.influence(residuals), design.to_user)
-    return se[:, 0], design.freedom(slope)[:, 0]
+    errors = [slope_error(Design.of(sample, x), y - r * x) for x, y in ((u, v), (v, u))]
+    return np.stack(errors, axis=1)
 
 
 def robust_limits(request: Request, ends: Floats, *, additive: bool = False) -> Limits:
@@ -130,11 +125,10 @@ def _hold_both_lines(limits: Limits, request: Request, sample: Sample, applies: 
     if not len(rows):
         return
     sample = sample if applies.all() else sample.take(rows)
-    contrasts = request.contrasts if len(request.contrasts) == 1 else request.contrasts[rows]
+    contrasts = contrasts_for(request.contrasts, rows)
     middle = line_through_means(sample, np.sign(sample.moments.r))
     ends = np.maximum(np.abs(sample.moments.r) - least_squares_margins(sample, request.level), 0)
     found = robust_limits(
         Request(sample, middle, request.level, contrasts, {}), ends ** [[1], [-1]], additive=True
     )
-    limits.lower[rows] = np.minimum(limits.lower[rows], found.lower)
-    limits.upper[rows] = np.maximum(limits.upper[rows], found.upper)
+    limits.hold(found, rows)

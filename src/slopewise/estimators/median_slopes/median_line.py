@@ -9,6 +9,7 @@ from slopewise.data.sample import Sample, Solution
 from slopewise.estimators.median_slopes.slope_selection import sorted_points
 from slopewise.inference.limits import Limits, Request, limits_about_pivot
 from slopewise.inference.sign_test import explained, sign_depth
+from slopewise.numerics.selection import row_medians
 
 
 def midpoint(two: Floats) -> Floats:
@@ -26,10 +27,7 @@ def median_line(sample: Sample, slope: Floats, **findings: Any) -> Solution:
 
 def median_intercept(sample: Sample, slope: Floats) -> Floats:
     """The median of y − slope·x."""
-    offsets = sample.y - slope[:, None] * sample.x
-    offsets.partition(sample.n // 2, axis=1)
-    upper = offsets[:, sample.n // 2]
-    return upper if sample.n % 2 else offsets[:, : sample.n // 2].max(axis=1) / 2 + upper / 2
+    return row_medians(sample.y - slope[:, None] * sample.x)
 
 
 def median_line_limits(request: Request, slope_lower: Floats, slope_upper: Floats) -> Limits:
@@ -37,8 +35,8 @@ def median_line_limits(request: Request, slope_lower: Floats, slope_upper: Float
 
     The median residual is uncorrelated with the slope at the mean x of the points near the line.
     """
-    sample, solution, n = request.sample, request.solution, request.sample.n
-    residuals = sample.y - solution.slope[:, None] * sample.x - solution.intercept[:, None]
+    sample, n = request.sample, request.sample.n
+    residuals = request.solution.residuals(sample)
     ascending = np.sort(residuals, axis=1)
     near = (residuals >= ascending[:, [n // 8]]) & (residuals <= ascending[:, [-1 - n // 8]])
     pivot = np.sum(sample.x * (near / near.sum(axis=1, keepdims=True)), axis=1)

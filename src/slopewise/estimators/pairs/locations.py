@@ -62,7 +62,6 @@ LOCATIONS: dict[str, Location] = {
     "paired_wwthl": wwthl,
     "paired_hodges_lehmann": hodges_lehmann,
 }
-MONOTONE = tuple(name for name in LOCATIONS if name != "paired_wwthl")
 
 
 def equal_weights(weights: Floats) -> Floats:

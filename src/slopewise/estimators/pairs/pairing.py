@@ -14,6 +14,7 @@ from slopewise.arrays import Floats, Ints
 from slopewise.data.sample import Sample
 from slopewise.numerics.jit import kernel
 from slopewise.numerics.random_stream import DEFAULT_SEED, random_index
+from slopewise.numerics.selection import row_medians
 
 # A weight of zero means a dropped pair, so no other may underflow to it.
 _LEAST_WEIGHT = 1e-300
@@ -66,8 +67,7 @@ def centre_of(sample: Sample, centre: float | None) -> Floats:
 
 
 def _median_x(sample: Sample) -> Floats:
-    ascending = np.sort(sample.x, axis=1)
-    return ascending[:, (sample.n - 1) // 2] / 2 + ascending[:, sample.n // 2] / 2
+    return row_medians(sample.x.copy())
 
 
 def pair_up(key: Floats, *tie_breakers: Floats, scramble: bool = False) -> tuple[Ints, Ints]:

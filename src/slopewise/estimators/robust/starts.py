@@ -1,11 +1,12 @@
 """Starts for the searches: fits through as few points as determine one."""
 
-import operator
+import math
 
 from slopewise.arrays import Floats
 from slopewise.estimators.robust.equations import Problem, pivot_on, step
 from slopewise.numerics.jit import kernel
 from slopewise.numerics.random_stream import random_index
+from slopewise.options import checked_whole
 
 MOST_STARTS = 1_000_000
 _DRAWS_FOR_A_PAIR = 32
@@ -14,11 +15,8 @@ _STEEPEST = 1e150
 
 def checked_starts(starts: int, possible: int) -> int:
     """The number of starts to try, which is at most the `possible` ones."""
-    if isinstance(starts, bool) or not hasattr(starts, "__index__") or starts < 1:
-        raise ValueError(f"starts must be a whole number of at least 1, not {starts!r}")
-    if min(starts, possible) > MOST_STARTS:
-        raise ValueError(f"starts must be at most {MOST_STARTS:,}, not {starts:,}")
-    return min(operator.index(starts), possible)
+    most = MOST_STARTS if possible > MOST_STARTS else math.inf
+    return min(checked_whole("starts", starts, 1, most), possible)
 
 
 @kernel

@@ -4,7 +4,6 @@ Both take the best of the slopes through pairs of points, each with its best int
 pairs that is the exact LMS line. The exact LTS line need not have a pair's slope, but is close.
 """
 
-import operator
 from functools import partial
 
 import numpy as np
@@ -20,7 +19,9 @@ from slopewise.estimators.robust.trimmed_search import trimmed_fits
 from slopewise.estimators.robust.units import Units, robust_units
 from slopewise.inference.confidence import confidence_limits
 from slopewise.inference.limits import Limits, Request
+from slopewise.inference.resampling import DEFAULT_RESAMPLES
 from slopewise.numerics.random_stream import DEFAULT_SEED, checked_seed
+from slopewise.options import checked_whole
 
 _EVERY_PAIR_UP_TO = 128
 _RANDOM_STARTS = 1000
@@ -34,7 +35,7 @@ def _limits(request: Request, rule: str) -> Limits:
     """
     options = {**mm.method.defaults, "seed": request.options["seed"]}
     efficient = request._replace(solution=mm.method.solve(request.sample, options), options=options)
-    inner = confidence_limits(mm.method, rule, efficient, 999, DEFAULT_SEED)
+    inner = confidence_limits(mm.method, rule, efficient, DEFAULT_RESAMPLES, DEFAULT_SEED)
     estimates = request.estimates
     margin = np.maximum(estimates - inner.lower, inner.upper - estimates)
     return Limits(estimates - margin, estimates + margin)
@@ -45,11 +46,7 @@ _RULES = {"robust": partial(_limits, rule="robust"), "mm": partial(_limits, rule
 
 def _checked_h(h: int | None, least: int, n: int) -> int:
     least = max(least, min(n, 3))  # any two points fit exactly
-    if h is None:
-        return least
-    if isinstance(h, bool) or not hasattr(h, "__index__") or not least <= h <= n:
-        raise ValueError(f"h must be a whole number from {least} to {n} for {n} points, not {h!r}")
-    return operator.index(h)
+    return least if h is None else checked_whole("h", h, least, n)
 
 
 def _rests_on_one_point(units: Units, coef: Floats, h: int) -> Bools:

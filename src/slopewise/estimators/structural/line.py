@@ -12,7 +12,13 @@ from slopewise.estimators.definition import estimator
 from slopewise.estimators.structural import equations as at
 from slopewise.estimators.structural.root import find_root
 from slopewise.estimators.structural.uncertainty import Spread
-from slopewise.inference.limits import REPORTING_LEVEL, Request, opened_where, variance_factors
+from slopewise.inference.limits import (
+    REPORTING_LEVEL,
+    Request,
+    opened_where,
+    slope_contrast,
+    variance_factors,
+)
 
 _ALL_NOISE = (
     "A regressor spreads little more than its stated errors alone would, so the data do not "
@@ -35,7 +41,7 @@ def spread_of(request: Request) -> Spread:
 
 
 def _free_slope(spread: Spread) -> Bools:
-    return spread.is_free(np.eye(2 + spread.sample.k)[None, 1:2])[:, 0]
+    return spread.is_free(slope_contrast(spread.sample))[:, 0]
 
 
 def _overstated(spread: Spread) -> Bools:

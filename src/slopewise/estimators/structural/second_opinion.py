@@ -7,7 +7,13 @@ import numpy as np
 from slopewise.arrays import Bools, Floats, Ints
 from slopewise.data.sample import Check, Sample
 from slopewise.estimators.structural.line import spread_of, structural
-from slopewise.inference.limits import REPORTING_LEVEL, Limits, Request
+from slopewise.inference.limits import (
+    REPORTING_LEVEL,
+    Limits,
+    Request,
+    contrasts_for,
+    slope_contrast,
+)
 
 # The level at which scatter beyond the stated errors is reported.
 SCATTER_TEST = 0.05
@@ -41,7 +47,7 @@ def structural_limits(sample: Sample, samples: Ints, contrasts: Floats, level: f
     """The default limits of some of the samples, without the allowance for replicates."""
     if len(samples) < len(sample):
         sample = sample.take(samples)
-        contrasts = contrasts if len(contrasts) == 1 else contrasts[samples]
+        contrasts = contrasts_for(contrasts, samples)
     request = Request(sample, structural.method.solve(sample, {}), level, contrasts, {})
     spread = spread_of(request)
     limits = spread.robust_limits(request)
@@ -53,7 +59,7 @@ def structural_limits(sample: Sample, samples: Ints, contrasts: Floats, level: f
 def _ruled_out(sample: Sample, slopes: Floats, scattered: Bools) -> Bools:
     outside = np.zeros(len(sample), bool)
     if len(samples := np.flatnonzero(scattered)):
-        free = structural_limits(sample, samples, np.eye(2 + sample.k)[None, 1:2], REPORTING_LEVEL)
+        free = structural_limits(sample, samples, slope_contrast(sample), REPORTING_LEVEL)
         own = slopes[samples]
         outside[samples] = (own < free.lower[:, 0]) | (own > free.upper[:, 0])
     return outside

@@ -59,3 +59,17 @@ def exact_origin(lower: Floats, upper: Floats) -> float:
     """An offset that can be taken from every end without rounding; 0 if the data have none."""
     least, greatest = finite_range(lower, upper)
     return least if greatest - least < min(abs(least), abs(greatest)) / 2 else 0.0
+
+
+def in_user_units(
+    points: Floats, standard: Floats, ends: Floats, centre: Floats, scale: Floats
+) -> Floats:
+    """Standardised rows x and y as the user's, exact at the ends of their boxes.
+
+    `ends` are the four rows of `Boxes`, and `standard` the same less `centre`, over `scale`.
+    """
+    lower, upper = ends[::2], ends[1::2]
+    inside = np.where(
+        points >= standard[1::2], upper, np.clip(centre + scale * points, lower, upper)
+    )
+    return np.where(points <= standard[::2], lower, inside)

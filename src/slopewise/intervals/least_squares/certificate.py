@@ -14,6 +14,7 @@ import numpy as np
 from slopewise.arrays import Floats
 from slopewise.data.boxes import EPSILON, Boxes, binary_scale, finite_range
 from slopewise.intervals.extremes import Direction
+from slopewise.intervals.geometry.frame import in_user_units
 from slopewise.intervals.least_squares.ascent import Candidate, ascend
 from slopewise.intervals.least_squares.branching import certified_maximum, middle_points
 from slopewise.intervals.least_squares.separation import steepest_slope
@@ -43,10 +44,7 @@ def certified_extreme(
     base, rest = direction[0] * centre[1, 0], level * scale[1, 0] * length
     lever_error = abs(lever * best.slope) * scale[1, 0]
     bound = base + rest + 2 * EPSILON * (abs(base) + abs(rest) + lever_error)
-    lower, upper = np.array(boxes[::2]), np.array(boxes[1::2])
-    inside = np.clip(centre + scale * best.points, lower, upper)
-    at_lower, at_upper = best.points == standard[::2], best.points == standard[1::2]
-    x, y = np.where(at_lower, lower, np.where(at_upper, upper, inside))
+    x, y = in_user_units(best.points, standard, np.array(boxes), centre, scale)
     return float(bound), x, y
 
 

@@ -14,7 +14,7 @@ from slopewise.data.batches import sort_into_groups
 from slopewise.data.boxes import Boxes
 from slopewise.inference.method import Method
 from slopewise.intervals.extremes import Direction
-from slopewise.intervals.geometry.frame import Frame
+from slopewise.intervals.geometry.frame import Frame, in_user_units
 from slopewise.intervals.least_squares.separation import best_points
 
 # What becomes of the points that cannot reach a recipe's line; the first kind pulls none.
@@ -78,7 +78,4 @@ class Space:
 
     def in_units(self, points: Floats) -> Floats:
         """The user's values, exact at the ends."""
-        lower, upper = self._ends[::2], self._ends[1::2]
-        inside = np.clip(self._centre + self._scale * points, lower, upper)
-        inside = np.where(points >= self.boxes[1::2], upper, inside)
-        return np.where(points <= self.boxes[::2], lower, inside)
+        return in_user_units(points, self.boxes, self._ends, self._centre, self._scale)
