@@ -12,7 +12,7 @@ from slopewise.estimators.robust.units import Units
 from slopewise.numerics.rounding import rounding_step
 
 # The S-scale of points that are on a line or one step off it, when just over half are off it.
-_STEPS_IN_A_SCALE = 1 / 1.54764
+STEPS_IN_A_SCALE = 1 / 1.54764
 
 ROUNDED = (
     "Half of the points or more lie exactly on one line because y is coarsely rounded, so the "
@@ -27,7 +27,7 @@ def least_scale(units: Units, residuals: Floats, neighbours: int = 1) -> Floats:
         return step
     steps = np.abs(residuals) / step[:, None]
     near = np.count_nonzero((steps > 1e-6) & (steps < 2.5), axis=1)
-    return np.where(near >= neighbours, _STEPS_IN_A_SCALE * step, 0.0)
+    return np.where(near >= neighbours, STEPS_IN_A_SCALE * step, 0.0)
 
 
 def scale_after_collapse(units: Units, coef: Floats, scale: Floats) -> Floats:

@@ -41,8 +41,13 @@ def quantile(sample: Sample, *, q: float = 0.5) -> Solution:
     >>> sw.quantile([1, 2, 3, 4, 5], [2, 4, 60, 8, 10]).slope
     2.0
     """
+    units = sample.shared(leveraged_units)
+    coef, found = quantile_coefficients(units, checked_q(q))
+    return units.solution(coef, status_of(units, coef, found), {})
+
+
+def checked_q(q: float) -> float:
+    """The option as a float."""
     if not (isinstance(q, Real) and 0 < q < 1):
         raise ValueError(f"q must be a number between 0 and 1, such as 0.9, not {q!r}")
-    units = sample.shared(leveraged_units)
-    coef, found = quantile_coefficients(units, float(q))
-    return units.solution(coef, status_of(units, coef, found), {})
+    return float(q)
