@@ -18,6 +18,7 @@ import numba
 import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 
 from slopewise.atomic import replacing
 from slopewise.numerics.kernel_digest import kernel_digest
@@ -41,7 +42,8 @@ class KernelCache(caching.NullCache):
         checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(content).digest() != checksum:
             return None
-        context.refresh()
+        # Running needs only the allocator. `context.refresh()` would import all of the compiler.
+        rtsys.initialize(context)
         return compiler.CompileResult._rebuild(context, *pickle.loads(content))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
