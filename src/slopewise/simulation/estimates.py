@@ -25,13 +25,15 @@ class Outcome(NamedTuple):
     columns: Values
     messages: dict[int, str]
 
-    def put(self, rows: np.ndarray, part: "Outcome", count: int) -> None:
+    def put(self, rows: np.ndarray | slice, part: "Outcome", count: int) -> None:
         """Make `part` these `rows` of an outcome that has `count` in all."""
         for name, values in part.columns.items():
             if name not in self.columns:
                 self.columns[name] = np.full(count, np.nan)
             self.columns[name][rows] = values
-        self.messages.update({int(rows[row]): text for row, text in part.messages.items()})
+        if part.messages:
+            places = np.arange(count)[rows]
+            self.messages.update({int(places[row]): text for row, text in part.messages.items()})
 
 
 def part_of(value: Any, rows: Any) -> Any:

@@ -4,8 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
+from slopewise.numerics.memory import keep_freed_memory
 from slopewise.simulation.analyse import Batch
 from slopewise.simulation.estimates import Outcome
 from slopewise.simulation.generate import Source
@@ -26,9 +25,7 @@ class Runner:
     check: Callable[[], object] = lambda: None
 
     def __post_init__(self) -> None:
-        # After freeing an array this large, glibc keeps freed memory for the next block, instead
-        # of returning it and faulting it in again. That saves a fifth of a simple cell's time.
-        np.empty(30 * 2**20, np.uint8)
+        keep_freed_memory()
 
     def do(self, cell: Cell, labels: list[str], start: int, stop: int) -> None:
         """Compute what these estimators lack of the range, or all that a wanted precision takes."""
@@ -58,7 +55,7 @@ def simulate_range(
     outcomes = {label: Outcome({}, {}) for label in labels}
     for first, columns in source.batches(start, stop):
         batch = Batch(cell, source, first, columns)
-        rows = first - start + np.arange(len(columns["x"]))
+        rows = slice(first - start, first - start + len(columns["x"]))
         for label, whole in outcomes.items():
             whole.put(rows, batch.analyse(cell.estimators[label]), stop - start)
     return outcomes
