@@ -4,7 +4,8 @@ import difflib
 import re
 from collections.abc import Iterable, Sequence
 
-_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.IGNORECASE)
+_MOST_CHOICES = 40
 
 
 def printable(text: str) -> str:
@@ -21,7 +22,12 @@ def csv_text(text: str) -> str:
     A leading apostrophe gets one too, so that removing one always restores the text.
     """
     risky = text.lstrip().startswith(("=", "+", "-", "@")) or text.startswith(("\t", "\r", "'"))
-    return f"'{text}" if risky and not _NUMBER.fullmatch(text) else text
+    return f"'{text}" if risky and not PLAIN_NUMBER.fullmatch(text) else text
+
+
+def from_csv_text(field: str) -> str:
+    """The inverse of `csv_text`."""
+    return field.removeprefix("'")
 
 
 def nearest(name: object, known: Iterable[str], likeness: float = 0.7) -> str | None:
@@ -39,9 +45,29 @@ def did_you_mean(name: object, known: Iterable[str]) -> str:
     return f"choose from {', '.join(known)}"
 
 
+def unknown(what: str, name: object, known: Iterable[str]) -> str:
+    """A message about a name that is not `known`, with the likely fix."""
+    known = list(known)
+    hint = did_you_mean(name, known)
+    helps = hint.endswith("?") or 0 < len(known) <= _MOST_CHOICES
+    return f"unknown {what} {name!r}" + (f"; {hint}" if helps else "")
+
+
 def listed(words: Sequence[str]) -> str:
     """Such as "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun: "1 cell", "1,200 cells"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a table for a terminal."""
+    cells = [list(map(printable, row)) for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in cells]
 
 
 def row_list(numbers: Sequence[int], most: int = 10) -> str:
@@ -59,4 +85,9 @@ def number(value: float, spec: str = ".4g") -> str:
     text = format(value, spec)
     if not re.search("[1-9]|inf", text):
         text = text.lstrip("-")
-    return text.replace("-", "−").replace("inf", "∞")
+    return typeset(text)
+
+
+def typeset(numbers: str) -> str:
+    """Numbers that are already text, with true signs for minus and infinity."""
+    return numbers.replace("-", "−").replace("inf", "∞")

@@ -122,6 +122,13 @@ def test_dates_as_x(run, write):
     assert "y is a date" in run("fit", path, "--y", "day", "--method", "ols").out
 
 
+def test_a_time_is_named_to_the_second(run, write):
+    path = write("day,y\n2024-03-01,3\n2024-03-11,5\n2024-03-21,7\n")
+    times = [f"2024-03-05T12:00:{second:02}" for second in range(1, 60)]
+    found = run("fit", path, "--method", "ols", "--format", "json", "--at", *times)
+    assert list(found.records["ols"]["at"]) == times
+
+
 def test_column_names_stay_text(run, write):
     path = write('"=1+1","\x1b[2J$\\frac{$"\n1,2\n2,3\n3,5\n')
     assert "\x1b" not in run("fit", path, "--method", "ols", "--plot", "a.png").out

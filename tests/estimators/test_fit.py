@@ -139,3 +139,8 @@ def test_random_indices_are_uniform():
     counts = np.bincount([random_index(3, position, 7) for position in range(7000)])
     assert len(counts) == 7
     assert stats.chisquare(counts).pvalue > 0.001
+
+
+def test_a_name_cannot_act_on_the_terminal():
+    fit = sw.ols([1, 2, 3, 4, 5], [3, 6, 7, 10, 12], controls={"\x1b[2J": [0, 1, 0, 1, 0]})
+    assert "\x1b" not in repr(fit)

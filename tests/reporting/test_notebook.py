@@ -8,8 +8,10 @@ import pandas as pd
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
+from slopewise.plotting.style import new_figure
 from slopewise.reporting.notebook import execute
-from slopewise.reporting.notebook_outputs import missing, publish, set_aside
+from slopewise.reporting.notebook_outputs import damaged, edited_copies, publish
+from slopewise.reporting.page import Page
 from slopewise.reporting.templates import template_path
 
 AWKWARD = "=<script>alert(\"x\")</script> $a_b$ {c} **d** \\ ''' \n%time é"
@@ -148,10 +150,32 @@ def test_a_rerun_keeps_what_the_user_wrote(tmp_path):
         "r.edited-1.ipynb": "edit",
         "r.edited-2.ipynb": "another edit",
     }
-    assert len(set_aside(out)) == 2
-    assert missing(out, "r") == []
-    (out / "figures/r/same.png").unlink()
-    assert missing(out, "r") == [out / "figures/r/same.png"]
+    assert len(edited_copies(out)) == 2
+
+
+def test_a_file_that_is_cut_short_is_damaged_and_an_edited_one_is_not(tmp_path, monkeypatch):
+    staging, out = tmp_path / "staging", tmp_path / "out"
+    monkeypatch.setenv("SLOPEWISE_REPORT_STAGING", str(staging))
+    monkeypatch.setenv("SLOPEWISE_REPORT_NAME", "r")
+    page = Page()
+    page.figure(new_figure()[0], "one", "")
+    page.table(pd.DataFrame({"a": [1.25, 2.25]}), "one", "")
+    (staging / "r.ipynb").write_text('{"cells": []}')
+    publish(staging, out, "r")
+    files = [*out.glob("*/r/*"), out / "r.ipynb"]
+    assert len(files) == 5
+
+    for path in files:
+        whole = path.read_bytes()
+        for kept in (0, len(whole) // 2, len(whole) - 3):
+            path.write_bytes(whole[:kept])
+            assert damaged(out, "r") == [path]
+        path.unlink()
+        assert damaged(out, "r") == [path]
+        path.write_bytes(whole)
+    new_figure(2)[0].savefig(out / "figures/r/one.png")
+    (out / "tables/r/one.csv").write_text("mine\r\n1\r\n")
+    assert damaged(out, "r") == []
 
 
 def test_a_misspelt_parameter_is_an_error(template, tmp_path):
@@ -165,3 +189,10 @@ def test_templates_are_valid_and_hold_no_outputs():
         notebook = nbformat.read(path, as_version=4)
         nbformat.validate(notebook)
         assert not any(cell.get("outputs") for cell in notebook.cells), path.name
+
+
+@pytest.mark.filterwarnings("error:Glyph")
+def test_any_label_may_use_a_character_that_only_another_font_has(tmp_path):
+    figure, ax = new_figure()
+    ax.set_yticks([0], ["\N{APL FUNCTIONAL SYMBOL QUAD EQUAL}"])  # in DejaVu Sans Mono
+    figure.savefig(tmp_path / "a.png")

@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from urllib.parse import quote
 
 import nbformat
 import pandas as pd
@@ -13,6 +14,7 @@ import pytest
 
 import slopewise as sw
 from slopewise.cli.main import main
+from slopewise.pipeline.dag import SNAKEFILE
 from slopewise.pipeline.packing import pack
 from slopewise.simulation.study import Study
 from slopewise.simulation.update import Update
@@ -180,6 +182,17 @@ def test_outputs_are_rebuilt_and_what_the_user_wrote_is_kept(project):
     last = simulate(status=1).stderr.splitlines()[-1]
     assert "ratio_estimator:fit failed on every sample: NameError" in last
     assert len(sw.load_results(out / "superseded/2").replications().dropna(subset="slope")) == 30
+
+
+def test_plain_snakemake_and_python_tell_of_an_estimator_that_always_fails(project, tmp_path):
+    (project / "ratio_estimator.py").write_text("def fit(x, y): return slop")
+    with pytest.warns(UserWarning, match="failed on every sample: NameError"):
+        assert sw.simulate("study.yaml").failures["count"].sum() == 30
+    config = [f"study={quote(str(project / 'study.yaml'))}", f"out={tmp_path / 'out'}"]
+    words = ["-m", "snakemake", "-s", str(SNAKEFILE), "-c1", *NO_REPORT, "--config", *config]
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, timeout=600)
+    assert done.returncode == 1
+    assert "failed on every sample: NameError" in done.stderr
 
 
 def test_a_job_saves_nothing_once_its_code_is_edited(project):

@@ -10,6 +10,7 @@ from slopewise.pipeline.dag import ENVIRONMENT, WORKFLOW, environment_digest, jo
 from slopewise.pipeline.schedule import Schedule
 from slopewise.reporting.templates import report_sources
 from slopewise.simulation import folder as folders
+from slopewise.simulation.failures import check_estimators
 from slopewise.simulation.plan import files_digest, read_plan
 from slopewise.simulation.provenance import run_facts
 
@@ -123,3 +124,12 @@ onstart:
     # The lock lasts as long as this process, which is why it is never released.
     workflow.folder_lock = folders.claim(OUT, KIND)
     packed().begin()
+
+
+onsuccess:
+    # Our commands, which bring this logger, first say where the results are and then check.
+    if "slopewise" not in workflow.output_settings.log_handler_settings:
+        try:
+            check_estimators(*(each for each in PLANS if (each / "failures.csv").exists()))
+        except RuntimeError as error:
+            sys.exit(str(error))

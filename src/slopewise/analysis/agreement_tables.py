@@ -8,6 +8,7 @@ from slopewise.analysis.agreement import Agreement
 from slopewise.analysis.choice import has_replicates
 from slopewise.analysis.findings import TextTable, ends, interval_header, number_text, range_text
 from slopewise.data.container import Data
+from slopewise.data.replicates import pooled_variance
 
 
 def bias_table(bias: list[dict[str, Any]], level: float) -> TextTable:
@@ -78,13 +79,12 @@ def summary_table(data: Data) -> TextTable:
         record |= {"least": values.min(), "median": np.median(values), "greatest": values.max()}
         if any(has_replicates(data)):
             count = sample.per_point.get(f"{axis}_count", np.ones((1, sample.n)))
-            squares = sample.per_point.get(f"{axis}_squares", np.nan)
+            squares = sample.per_point.get(f"{axis}_squares", 0 * count)
             squares = squares * sample.per_point.get(f"{axis}_level", 1.0) ** 2
-            freedom = np.sum(count - 1) or np.nan
             record["replicates"] = count.mean()
-            record["repeatability SD"] = np.sqrt(np.sum(squares) / freedom)
             with np.errstate(all="ignore"):
-                record["CV %"] = 100 * np.sqrt(np.sum(squares / values**2) / freedom)
+                for title, unit in (("repeatability SD", 1.0), ("CV %", values / 100)):
+                    record[title] = np.sqrt(pooled_variance(squares / unit**2, count)).item()
         records.append(record)
     rows = [list(records[0])] + [
         [name, *map(number_text, rest)] for name, *rest in map(dict.values, records)

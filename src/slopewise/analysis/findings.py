@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from slopewise.data.container import Data
 from slopewise.errors import DataError
 from slopewise.progress import progress
-from slopewise.text import printable
+from slopewise.text import aligned, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -75,11 +75,10 @@ class Findings(ABC):
     def text(self, width: int = 100) -> str:
         """The heading, the tables and the notes, for a terminal."""
         main, *others = self.tables()
-        blocks = [printable(self.heading), _aligned(main.rows)]
+        blocks = [printable(self.heading), "\n".join(aligned(main.rows))]
         for table in others:
-            blocks.append(
-                f"{textwrap.fill(printable(table.caption), width)}\n{_aligned(table.rows)}"
-            )
+            caption = textwrap.fill(printable(table.caption), width)
+            blocks.append("\n".join([caption, *aligned(table.rows)]))
         notes = map(printable, (*self.data.notes, *self.remarks()))
         blocks.append("\n".join(textwrap.fill(n, width, subsequent_indent="  ") for n in notes))
         return "\n\n".join(filter(None, blocks))
@@ -188,9 +187,3 @@ def p_text(p: float | None) -> str:
 def interval_header(level: float) -> str:
     """Such as "95% interval"."""
     return f"{100 * level:g}% interval"
-
-
-def _aligned(rows: list[list[str]]) -> str:
-    rows = [list(map(printable, row)) for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)

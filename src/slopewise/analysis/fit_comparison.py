@@ -22,7 +22,7 @@ from slopewise.analysis.findings import (
 )
 from slopewise.analysis.line import Line
 from slopewise.arrays import Column, Floats
-from slopewise.data.columns import DATE, new_x
+from slopewise.data.columns import DATE, new_x, of_kind
 from slopewise.data.container import Data
 from slopewise.estimators.registry import ESTIMATORS
 from slopewise.results.fit import Fit
@@ -187,7 +187,7 @@ def fitters(
 def place_names(at: Floats, kind: str) -> list[str]:
     """Values of a kind, as text."""
     if kind == DATE:
-        return list(np.datetime_as_string((at * 86_400).astype("datetime64[s]"), "auto"))
+        return list(np.datetime_as_string(of_kind(at, kind), "auto"))
     return [f"{value:.10g}" for value in at]
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from slopewise.estimators.registry import ESTIMATORS
-from slopewise.text import did_you_mean
+from slopewise.text import unknown
 
 if TYPE_CHECKING:
     from slopewise.data.container import Data
@@ -223,7 +223,7 @@ def named_methods(
     names = list(dict.fromkeys(filter(None, map(str.strip, words))))
     for name in names:
         if name not in (*known, *also, "all"):
-            raise ValueError(f"unknown method {name!r}; {did_you_mean(name, known)}")
+            raise ValueError(unknown("method", name, known))
     return names
 
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from slopewise.examples import EXAMPLES, example
-from slopewise.text import printable
+from slopewise.text import aligned
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -21,8 +21,7 @@ def run(args: argparse.Namespace) -> int:
         if path.exists() and path.read_bytes() != content:
             raise ValueError(f"{path} exists, and is not the example; name another folder")
     args.folder.mkdir(parents=True, exist_ok=True)
-    width = max(len(str(path)) for path in contents)
     for path, content in contents.items():
         path.write_bytes(content)
-        print(printable(f"{path!s:{width}}  {EXAMPLES[path.name]}"))
+    print(*aligned([(str(path), EXAMPLES[path.name]) for path in contents]), sep="\n")
     return 0

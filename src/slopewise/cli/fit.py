@@ -102,10 +102,11 @@ def questions(args: argparse.Namespace, data: "Data") -> dict[str, Any]:
 
 def _place(word: str, is_date: bool, is_logged: bool) -> float:
     """A value of x as the file has it, on the scale of the fit."""
+    from slopewise.data.columns import as_floats
+
     try:
         if is_date:
-            moment = datetime.datetime.fromisoformat(word)
-            return moment.replace(tzinfo=moment.tzinfo or datetime.UTC).timestamp() / 86_400
+            return as_floats([datetime.datetime.fromisoformat(word)], "--at")[0].item()
         if math.isfinite(value := float(word)):
             return math.log(value) if is_logged else value
     except ValueError:

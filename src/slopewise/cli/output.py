@@ -11,7 +11,7 @@ import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from slopewise.atomic import replacing
+from slopewise.plotting.files import METADATA, save_figure
 from slopewise.text import csv_text, printable
 
 if TYPE_CHECKING:
@@ -19,16 +19,13 @@ if TYPE_CHECKING:
 
     from slopewise.analysis.findings import Findings
 
-# With no date in it, the same figure is the same file.
-_METADATA = {".png": {}, ".pdf": {"CreationDate": None}, ".svg": {"Date": None}}
-
 
 def show(findings: "Findings", args: argparse.Namespace) -> None:
     """Draw the figure if asked. Then print the tables, or only the data, with the notes apart."""
     from slopewise.analysis.findings import flattened
 
     if args.plot:
-        save_figure(findings.plot(), args.plot)
+        _save(findings.plot(), args.plot)
     if args.format == "table":
         columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 100
         print(findings.text(min(columns, 100)))
@@ -65,7 +62,7 @@ def check_plot_path(args: argparse.Namespace) -> None:
     if args.plot is None:
         return
     path = Path(args.plot)
-    if path.suffix.lower() not in _METADATA:
+    if path.suffix.lower() not in METADATA:
         raise ValueError(f"--plot {args.plot}: the name must end in .png, .pdf or .svg")
     if not path.parent.is_dir():
         raise ValueError(f"--plot {args.plot}: there is no folder {path.parent}")
@@ -83,18 +80,10 @@ def _is_input(path: Path, file: str) -> bool:
     return os.path.samestat(path.stat(), source)
 
 
-def save_figure(figure: "Figure", file: str) -> None:
-    """Write the figure whole or not at all."""
-    import matplotlib as mpl
-
-    path, suffix = Path(file).resolve(), Path(file).suffix.lower()
+def _save(figure: "Figure", file: str) -> None:
     try:
-        with (
-            replacing(path) as draft,
-            warnings.catch_warnings(record=True) as caught,
-            mpl.rc_context({"svg.hashsalt": "slopewise"}),
-        ):
-            figure.savefig(draft, format=suffix[1:], metadata=_METADATA[suffix])
+        with warnings.catch_warnings(record=True) as caught:
+            save_figure(figure, Path(file))
     except OSError as error:
         raise OSError(error.errno, error.strerror, file) from error
     if any("Glyph" in str(warning.message) for warning in caught):

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from slopewise.text import printable
+from slopewise.text import counted, printable
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def run(args: argparse.Namespace) -> int:
         found = prunable(args.folder)
         for place, files in found.items():
             megabytes = sum(path.lstat().st_size for path in files) / 1e6
-            count = f"{len(files):,} file{'s' * (len(files) != 1)}, {megabytes:,.1f} MB"
+            count = f"{counted(len(files), 'file')}, {megabytes:,.1f} MB"
             print(printable(f"{'Would remove' if args.dry_run else 'Removing'} {count}: {place}"))
             if not args.dry_run:
                 remove(place, files)

@@ -1,7 +1,6 @@
 """`slopewise reproduce`: rerun the two papers."""
 
 import argparse
-import csv
 
 from slopewise.pipeline.launch import launch
 from slopewise.pipeline.options import add_workflow_options
@@ -17,12 +16,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from slopewise.simulation.failures import check_estimators
     from slopewise.simulation.folder import QUICK, REPRODUCTION
+    from slopewise.simulation.verdicts import tally_in
 
     if launch(args, QUICK if args.quick else REPRODUCTION, [f"quick={args.quick}"]):
-        with (args.out / "verdicts.csv").open(encoding="utf-8", newline="") as file:
-            verdicts = [row["verdict"] for row in csv.DictReader(file)]
-        tally = f"{verdicts.count('agrees')} of {len(verdicts)} published values agree."
+        tally = f"{tally_in(args.out)}."
         print("Quick run: too few replications to test the papers." if args.quick else tally)
         print(printable(f"Open {args.out / 'index.html'}"))
+        check_estimators(*sorted(path.parent for path in args.out.glob("studies/*/failures.csv")))
     return 0

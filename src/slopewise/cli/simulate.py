@@ -1,7 +1,6 @@
 """`slopewise simulate`: run a study file through the workflow."""
 
 import argparse
-import csv
 import os
 from pathlib import Path
 from urllib.parse import quote
@@ -19,9 +18,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from slopewise.pipeline.outcome import check_estimators, failures_of
+    from slopewise.simulation.failures import check_estimators, failures_of
     from slopewise.simulation.folder import STUDY
     from slopewise.simulation.plan import FAILURES_FILE, SUMMARY_FILE, VERDICTS_FILE, read_plan
+    from slopewise.simulation.verdicts import tally_in
 
     study, out = args.study.resolve(), args.out
 
@@ -37,11 +37,8 @@ def run(args: argparse.Namespace) -> int:
         if count:
             print(printable(f"{what}: {count:,}; see {out / FAILURES_FILE}"))
     if plan.published:
-        with (out / VERDICTS_FILE).open(encoding="utf-8", newline="") as file:
-            verdicts = [row["verdict"] for row in csv.DictReader(file)]
-        tally = f"{verdicts.count('agrees')} of {len(verdicts)} published values agree"
-        print(printable(f"{tally}; see {out / VERDICTS_FILE}"))
+        print(printable(f"{tally_in(out)}; see {out / VERDICTS_FILE}"))
     print(printable(f"Summary: {out / SUMMARY_FILE}"))
     print(printable(f"Report: {out / 'report.html'}"))
-    check_estimators(plan, out)
+    check_estimators(out)
     return 0

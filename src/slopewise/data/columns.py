@@ -49,6 +49,15 @@ def as_floats(column: Column, name: str) -> tuple[Floats, str]:
     return _from_objects(np.asarray(column, dtype=object), name)
 
 
+def of_kind(values: Floats, kind: str) -> np.ndarray:
+    """The inverse of `as_floats`: days become dates or durations again."""
+    if kind == NUMBER:
+        return values
+    return np.rint(values * 86_400e6).astype(
+        "datetime64[us]" if kind == DATE else "timedelta64[us]"
+    )
+
+
 def as_codes(column: Column) -> tuple[Floats, list[Any]]:
     """Labels as places in the list of their distinct values, which is sorted; NaN if missing."""
     categorical: Any = getattr(column, "cat", column)

@@ -1,5 +1,6 @@
 """Users' x and y, precise or interval, to their lower and upper ends."""
 
+import re
 import sys
 
 import numpy as np
@@ -17,13 +18,13 @@ def variable_name(column: Column, default: str) -> str:
     lower, upper = (column_name(end, "") for end in column)
     if lower == upper or not (lower and upper):
         return lower or upper or default
-    stem = ""
-    for letter, other, place in zip(lower, upper, range(len(lower)), strict=False):
-        if letter != other:
-            break
-        if letter in "_-. ":
-            stem = lower[:place]
-    return stem or f"{lower} to {upper}"
+    return common_stem(lower, upper) or f"{lower} to {upper}"
+
+
+def common_stem(lower: str, upper: str) -> str:
+    """The words with which two names both begin, as "income" for income_min and income_max."""
+    stem = re.fullmatch(r"(.+)[-_. ].*\n\1[-_. ].*", f"{lower}\n{upper}")
+    return stem[1] if stem else ""
 
 
 def as_ends(column: Column, name: str) -> tuple[Floats, Floats, str]:

@@ -108,13 +108,13 @@ class Replicates:
     @property
     def sd(self) -> Any:
         """The pooled standard deviation of one measurement."""
-        return self._pooled(self._squares)
+        return self._pooled_sd(self._squares)
 
     @property
     def relative_sd(self) -> Any:
         """The pooled coefficient of variation of one measurement, as a proportion."""
         with np.errstate(all="ignore"):
-            return self._pooled(self._squares / self.mean**2)
+            return self._pooled_sd(self._squares / self.mean**2)
 
     def columns(self, axis: str) -> dict[str, Floats]:
         """What the container keeps beside the means, when these are "x" or "y"."""
@@ -123,8 +123,8 @@ class Replicates:
             columns |= {f"{axis}_squares": self._squares / self.mean**2, f"{axis}_level": self.mean}
         return columns | pooled_errors(columns)
 
-    def _pooled(self, squares: Floats) -> Any:
-        sd = np.sqrt(np.nansum(squares, axis=-1) / self.freedom)
+    def _pooled_sd(self, squares: Floats) -> Any:
+        sd = np.sqrt(pooled_variance(squares, self.count))
         return sd if np.ndim(sd) else float(sd)
 
 
@@ -139,6 +139,12 @@ def check_same_items(x: Any, y: Any) -> None:
             )
 
 
+def pooled_variance(squares: Floats, count: Floats, weights: Floats | float = 1.0) -> Any:
+    """That of one measurement, from the items' sums of squares and counts on the last axis."""
+    with np.errstate(all="ignore"):
+        return np.nansum(weights * squares, -1) / np.sum(weights * np.maximum(count - 1, 0), -1)
+
+
 def pooled_errors(columns: Mapping[str, Floats]) -> dict[str, Floats]:
     """The error of each mean of replicates, as "sx" or "sy", from the rows in `columns` alone.
 
@@ -148,10 +154,8 @@ def pooled_errors(columns: Mapping[str, Floats]) -> dict[str, Floats]:
     for axis in "xy":
         if f"{axis}_count" in columns:
             count, weights = columns[f"{axis}_count"], columns.get("weights", 1.0)
-            squares = np.nansum(weights * columns[f"{axis}_squares"], axis=-1, keepdims=True)
-            freedom = np.sum(weights * np.maximum(count - 1, 0), axis=-1, keepdims=True)
-            with np.errstate(all="ignore"):
-                sd = np.sqrt(squares / freedom / np.maximum(count, 1))
+            variance = pooled_variance(columns[f"{axis}_squares"], count, weights)
+            sd = np.sqrt(variance[..., None] / np.maximum(count, 1))
             errors[f"s{axis}"] = sd * columns.get(f"{axis}_level", 1.0)
     return errors
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from slopewise.errors import DataError
 from slopewise.estimators.registry import ANY_DESIGN, ESTIMATORS, FEATURES
-from slopewise.text import did_you_mean
+from slopewise.text import unknown
 
 
 class Bounded(NamedTuple):
@@ -72,7 +72,7 @@ def check_bounded(name: str, features: Collection[str] = ()) -> None:
     if name not in BOUNDED:
         if name in ESTIMATORS:
             raise ValueError(f"{name} has no bounds for interval data; use {', '.join(BOUNDED)}")
-        raise ValueError(f"unknown method {name!r}; {did_you_mean(name, BOUNDED)}")
+        raise ValueError(unknown("method", name, BOUNDED))
     if not (able := bounded_methods(features)):
         raise DataError("bounds take controls only with a precise x")
     if name not in able:

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from slopewise.errors import DataError
-from slopewise.text import did_you_mean
+from slopewise.text import unknown
 
 # What data may ask of a method, in the words of a refusal. Every estimator takes clusters.
 FEATURES = {
@@ -133,7 +133,7 @@ ESTIMATORS = {
 def estimator_named(name: str) -> Any:
     """The estimator function. An unknown name raises `ValueError` with the likely fix."""
     if name not in ESTIMATORS:
-        raise ValueError(f"unknown estimator {name!r}; {did_you_mean(name, ESTIMATORS)}")
+        raise ValueError(unknown("estimator", name, ESTIMATORS))
     return getattr(importlib.import_module(f"{__package__}.{ESTIMATORS[name].module}"), name)
 
 

@@ -23,7 +23,7 @@ from slopewise.intervals.solver import Solver, options_at, solver_for
 from slopewise.numerics.random_stream import DEFAULT_SEED
 from slopewise.results.result import Result, control_means
 from slopewise.results.summary import Summary, value_text
-from slopewise.text import did_you_mean
+from slopewise.text import unknown
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -207,7 +207,7 @@ class Bounds(Result):
         means, shown = control_means(self._only_solver().sample)[0], []
         for name in [witnesses] if isinstance(witnesses, str) else witnesses:
             if name not in self._extremes:
-                raise ValueError(f"unknown witness {name!r}; {did_you_mean(name, self._extremes)}")
+                raise ValueError(unknown("witness", name, self._extremes))
             coefficient, side = name.rsplit("_", 1)
             words = f"{'least' if side == 'lower' else 'greatest'} {coefficient}"
             # A search's witnesses depend on those before them. Others are large, so are not kept.

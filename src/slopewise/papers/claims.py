@@ -13,9 +13,8 @@ from slopewise.papers.measurement_figures import real_roots
 from slopewise.papers.measurement_limits import DESIGNS
 from slopewise.papers.measurement_tables import bias_grid
 from slopewise.papers.paper import Paper
-from slopewise.reporting.markup import listing
 from slopewise.reporting.page import Page
-from slopewise.text import number
+from slopewise.text import listed, number
 
 _NEW = ("kap", "lam")
 
@@ -117,7 +116,7 @@ def _on_the_estimators(paper: Paper, limits: pd.DataFrame) -> Iterator[Claim]:
         "and El-Sayyad 1968).",
         _verdict(min(DESIGNS, key=lambda table: abs(ours(table, "gm"))) == "table4"),
         f"Its bias is {number(ours('table4', 'gm'), '.1f')}% in Table 4, where they are equal, and "
-        f"{listing(elsewhere)} elsewhere.",
+        f"{listed(elsewhere)} elsewhere.",
     )
     worst = max(abs(ours(table, row)) for table in DESIGNS for row in _NEW)
     yield Claim(
@@ -143,7 +142,7 @@ def interval_claims(paper: Paper, example: Example, readings: pd.DataFrame) -> I
     yield Claim(
         "The median of disjoint pairs is often less efficient than Theil–Sen.",
         _verdict(len(behind) > len(SETTINGS) / 2),
-        f"It is in settings {listing(behind)} of the five. With normal errors its "
+        f"It is in settings {listed(behind)} of the five. With normal errors its "
         f"efficiency is {ours['setting1', 'paired_median']:.2f} against "
         f"{ours['setting1', 'theil_sen']:.2f}. The talk itself gives no number.",
     )
@@ -151,7 +150,7 @@ def interval_claims(paper: Paper, example: Example, readings: pd.DataFrame) -> I
     yield Claim(
         "Weighting the pairs lowers the variability.",
         _verdict(len(gains) == len(SETTINGS), otherwise="Holds in part"),
-        f"The weighted median beats the plain one in settings {listing(gains)} of the five. "
+        f"The weighted median beats the plain one in settings {listed(gains)} of the five. "
         "The weights assume equal error variances and an exact $x$.",
     )
     normal, skewed = (
@@ -204,5 +203,5 @@ def _on_bounds(example: Example) -> Iterator[Claim]:
     yield Claim(
         "The estimated support function is in general not that of any set.",
         _verdict(moved),
-        f"Projection changes it for {listing([f'`{name}`' for name in moved])}.",
+        f"Projection changes it for {listed([f'`{name}`' for name in moved])}.",
     )

@@ -9,10 +9,11 @@ import pandas as pd
 from slopewise.atomic import write_text
 from slopewise.papers.paper import Paper
 from slopewise.papers.runs import TABLE_TITLES
-from slopewise.reporting.markup import listing, literal
+from slopewise.reporting.markup import literal
 from slopewise.reporting.tables import Table
 from slopewise.reporting.templates import QUICK_NOTICE
 from slopewise.reporting.web import document, image, markdown_to_html, notice
+from slopewise.text import listed
 
 _PAPERS = {
     "measurement_error": (
@@ -83,7 +84,7 @@ def write_index(results_dir: Path, bibliography: Path, quick: bool = False) -> P
             f'<p class="caption">{caption}</p>',
         ]
     summaries = [f"[{literal(name)}](studies/{name}/summary.csv)" for name in provenance["studies"]]
-    parts.append(markdown_to_html(_FILES.format(summaries=listing(summaries))))
+    parts.append(markdown_to_html(_FILES.format(summaries=listed(summaries))))
     parts.append(markdown_to_html(bibliography.read_text(encoding="utf-8")))
     path = folder / "index.html"
     page = document("\n".join(parts), markdown_to_html(_origin(provenance)))

@@ -14,10 +14,10 @@ from slopewise.papers.measurement_limits import (
 from slopewise.papers.notes import variances
 from slopewise.papers.paper import Paper
 from slopewise.papers.runs import TABLE_TITLES, Runs, cells_by, summarised, variance_cells
-from slopewise.reporting.markup import Markdown, listing
+from slopewise.reporting.markup import Markdown
 from slopewise.reporting.page import Page
 from slopewise.reporting.study.agreement import KEY, spanned
-from slopewise.text import number
+from slopewise.text import listed, number
 
 ESTIMATORS = {
     "ver": "ols",
@@ -109,8 +109,8 @@ def diagonal_of_table6(paper: Paper) -> tuple[str, str, float]:
     """The printed diagonal and ours as phrases, and the centre cell as Table 4 implies it."""
     cells = [paper["table6", f"var_tau={v};var_delta={v}", "kappa"] for v in (1, 4, 9)]
     return (
-        listing([cell.printed for cell in cells]),
-        listing([f"{cell.ours.value:.3f}" for cell in cells]),
+        listed([cell.printed for cell in cells]),
+        listed([f"{cell.ours.value:.3f}" for cell in cells]),
         float(psi_inverse(float(paper["table4", "lam", "lambda"].printed), 1)),
     )
 

@@ -13,6 +13,7 @@ from slopewise.reporting.study import agreement
 from slopewise.reporting.tables import Text
 from slopewise.simulation.plan import VERDICTS_FILE
 from slopewise.simulation.verdicts import Comparison, Estimate
+from slopewise.text import typeset
 
 _KEY_COLUMNS = ["table", "row", "column"]
 # Why a value is or is not a test of the paper, from the weakest evidence to the strongest.
@@ -108,7 +109,7 @@ class Paper:
         cells = [
             [
                 Markdown(f"{TABLE_TITLES[table]}: {_in_symbols(row)}, {_in_symbols(column)}"),
-                self[table, row, column].printed.replace("-", "−"),
+                typeset(self[table, row, column].printed),
                 agreement.reproduced(self[table, row, column]),
                 note,
             ]

@@ -1,20 +1,18 @@
 """The reproduction's verdicts.csv: the studies' verdicts in the papers' own terms, with causes."""
 
-import csv
 from pathlib import Path
 
 from slopewise.papers.linear_values import linear_values
 from slopewise.papers.notes import explanation
 from slopewise.papers.runs import TABLE_TITLES, Runs, key_of
+from slopewise.simulation.csv_files import read_csv
 from slopewise.simulation.plan import VERDICTS_FILE
 from slopewise.simulation.verdicts import Comparison, write_rows
 
 
 def write_verdicts(results_dir: Path, linear_forms: Path, quick: bool = False) -> None:
     """Gather the verdicts of the studies in `results_dir`, and judge the table `linear_forms`."""
-    ours = dict(linear_values())
-    with linear_forms.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
+    ours, rows = dict(linear_values()), read_csv(linear_forms)
     judged = [(row, Comparison(row["published"], ours[key_of(row)])) for row in rows]
     judged += Runs(results_dir).judged()
     judged.sort(key=lambda pair: list(TABLE_TITLES).index(pair[0]["table"]))

@@ -10,8 +10,8 @@ from slopewise.papers.interval_tables import SETTINGS, setting_label
 from slopewise.papers.paper import Paper
 from slopewise.papers.runs import summarised
 from slopewise.plotting.style import BLACK, BLUE, GREY, RED, new_figure
-from slopewise.reporting.markup import listing
 from slopewise.simulation.verdicts import STANDARD_ERRORS, Comparison, Estimate
+from slopewise.text import listed
 
 OPTIONS = ["trim_by", "trim", "clip", "power"]
 OURS = ("count", 0.2, 0.25, 2)
@@ -50,7 +50,7 @@ def fitting_in_words(table: pd.DataFrame) -> str:
         for by, trim, clip, power in table[OPTIONS].to_numpy()
     ]
     words = f"**All five printed values are matched by {len(fitting)} of the {len(table)}**"
-    words += f": {listing(names[: len(fitting)])}." if len(fitting) else "."
+    words += f": {listed(names[: len(fitting)])}." if len(fitting) else "."
     if len(others):
         miss = others["excess"].iloc[0]
         words += f" The next, {names[len(fitting)]}, misses by {miss:.1f} standard errors."

@@ -11,7 +11,7 @@ from typing import Any
 from slopewise.pipeline import surroundings
 from slopewise.pipeline.dag import SNAKEFILE, planned
 from slopewise.pipeline.options import Options, workflow_options
-from slopewise.reporting.notebook_outputs import set_aside
+from slopewise.reporting.notebook_outputs import edited_copies
 from slopewise.text import printable
 
 _BAD_OPTION = 2  # argparse's exit status
@@ -35,7 +35,7 @@ def launch(
     planned.cache_clear()
     if prepare:
         prepare(options.conda)
-    aside = set_aside(args.out)
+    aside = edited_copies(args.out)
     with contextlib.ExitStack() as stack:
 
         def lock() -> None:
@@ -43,7 +43,7 @@ def launch(
                 stack.callback(claim(args.out, kind).release, force=True)
 
         run_snakemake(options, args.out, lock)
-    for path in sorted(set_aside(args.out) - aside):
+    for path in sorted(edited_copies(args.out) - aside):
         print(printable(f"Kept the version that was there as {path}"), file=sys.stderr)
     report = args.out / ("report.html" if kind == STUDY else "index.html")
     return not options.only_looks and report.exists()

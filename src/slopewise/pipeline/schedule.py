@@ -1,6 +1,5 @@
 """One run of the workflow: its jobs, the outputs that it must make anew, and its first steps."""
 
-import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,7 +8,7 @@ from pathlib import Path
 from slopewise.atomic import write_text
 from slopewise.pipeline.orders import JOBS, write_order
 from slopewise.pipeline.packing import Job, pack
-from slopewise.reporting.notebook_outputs import missing
+from slopewise.reporting.notebook_outputs import damaged
 from slopewise.simulation.folder import set_aside
 from slopewise.simulation.plan import file_digest
 from slopewise.simulation.records import hashes_of, is_ours
@@ -128,13 +127,8 @@ def _fault(path: Path, is_report: bool) -> str | None:
         return "is missing"
     if not is_ours(path.parent, path):
         return "was edited or damaged" if hashes_of(path.parent, path.name) else "is unfinished"
-    if is_report and (lost := missing(path.parent, path.stem)):
-        return f"has lost {lost[0]}"
-    if is_report:
-        try:
-            json.loads(path.with_suffix(".ipynb").read_bytes())
-        except ValueError:
-            return "has a damaged notebook"
+    if is_report and (lost := damaged(path.parent, path.stem)):
+        return f"has lost all or part of {lost[0]}"
     return None
 
 

@@ -10,13 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgba
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from slopewise.arrays import Floats
 from slopewise.data.boxes import Boxes, capped, finite_range
-from slopewise.data.columns import DATE
 from slopewise.data.container import Data
-from slopewise.plotting.lines import current, plain_text
+from slopewise.plotting.labels import name_axes, plain_text
+from slopewise.plotting.lines import current
 
 _MOST_ROWS = 2000
 _FAR = 100
@@ -113,11 +112,7 @@ def draw_boxes(ax: Axes, data: Data) -> None:
             ax.plot(*places, marker, transform=transform, **marks)
     ax.update_datalim(np.column_stack([finite_range(*boxes[:2]), finite_range(*boxes[2:])]))
     ax.autoscale_view()
-    if data.x_kind == DATE:
-        ticks = AutoDateLocator(maxticks=7)
-        ax.xaxis_date()
-        ax.xaxis.set(major_locator=ticks, major_formatter=ConciseDateFormatter(ticks))
-    ax.set(xlabel=plain_text(data.x_name), ylabel=plain_text(data.y_name))
+    name_axes(ax, data)
     if len(rows) < boxes.n:
         note = f"{len(rows):,} of {boxes.n:,} rows shown"
         ax.text(1, 0, note, transform=ax.transAxes, ha="right", va="bottom", size="small", c=_GREY)

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from slopewise.arrays import Bools, Floats, Ints
-from slopewise.data.columns import DATE, NUMBER
 from slopewise.data.container import Data
 from slopewise.data.interval import Interval
+from slopewise.plotting.labels import name_axes, show_dates
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -15,16 +15,6 @@ if TYPE_CHECKING:
 _MANY_POINTS, _MOST_ELLIPSES, _PIXELS = 5000, 500, 300
 # In standard deviations: those that hold 95% of a normal error in two dimensions, and in one.
 _RADIUS_OF_ELLIPSE, _RADIUS_OF_BAR = 2.448, 1.960
-
-
-def plain_text(label: str) -> str:
-    """A user's text as a matplotlib label, where two dollar signs would start mathematics."""
-    return label.replace("$", r"\$")
-
-
-def on_axis(values: Floats, kind: str) -> np.ndarray:
-    """Values as an axis shows them: days become dates again."""
-    return (values * 86_400e6).astype("datetime64[us]") if kind == DATE else values
 
 
 def current(ax: "Axes | None") -> "Axes":
@@ -36,16 +26,10 @@ def current(ax: "Axes | None") -> "Axes":
     return plt.gca()
 
 
-def label_axes(ax: "Axes", data: Data) -> None:
-    """Name the axes after the data."""
-    adjusted = ", adjusted for the controls" * bool(data.control_names)
-    ax.set(xlabel=plain_text(data.x_name), ylabel=plain_text(data.y_name) + adjusted)
-
-
-def scatter(ax: "Axes", x: Floats, y: Floats, x_kind: str = NUMBER, **style: Any) -> None:
+def scatter(ax: "Axes", x: Floats, y: Floats, **style: Any) -> None:
     """Points whose marks shrink as they grow in number."""
     shown = _visible_points(x, y)
-    ax.plot(on_axis(x[shown], x_kind), y[shown], **_dots(len(x)) | style)
+    ax.plot(x[shown], y[shown], **_dots(len(x)) | style)
 
 
 def _dots(count: int) -> dict[str, Any]:
@@ -70,20 +54,20 @@ def draw_points(ax: "Axes | None", data: Data, y: Floats, **style: Any) -> "Axes
     The height of an interval is that of its lower end, or of its upper end if that is open.
     """
     ax, sample = current(ax), data.sample
-    x, places = sample.x[0], on_axis(sample.x[0], data.x_kind)
+    x = sample.x[0]
     dots = _dots(len(x)) | style
     width = np.zeros(len(x)) if sample.y_upper is None else (sample.y_upper - sample.y)[0]
-    scatter(ax, x[width == 0], y[width == 0], data.x_kind, **dots)
+    scatter(ax, x[width == 0], y[width == 0], **dots)
     if width.any():
-        _draw_intervals(ax, places, y, width, sample.y[0] == -np.inf, dots | {"label": None})
+        _draw_intervals(ax, x, y, width, sample.y[0] == -np.inf, dots | {"label": None})
     if len(x) <= _MOST_ELLIPSES and sample.per_point.keys() & {"sx", "sy"}:
         _draw_ellipses(ax, data, np.where(width == 0, y, np.nan), dots["color"])
-    label_axes(ax, data)
+    name_axes(ax, data, adjusted=True)
     return ax
 
 
 def _draw_intervals(
-    ax: "Axes", x: np.ndarray, y: Floats, width: Floats, open_below: Bools, dots: dict[str, Any]
+    ax: "Axes", x: Floats, y: Floats, width: Floats, open_below: Bools, dots: dict[str, Any]
 ) -> None:
     """Bars for closed intervals, and triangles that point the way in which others are open."""
     closed, open_end = (width > 0) & (width < np.inf), width == np.inf
@@ -103,9 +87,9 @@ def _draw_ellipses(ax: "Axes", data: Data, y: Floats, colour: Any) -> None:
     sx, sy, correlation = (stated.get(role, 0 * x[None]).T for role in ("sx", "sy", "correlation"))
     radius = np.where(sx * sy > 0, _RADIUS_OF_ELLIPSE, _RADIUS_OF_BAR)
     turn = np.linspace(0, 2 * np.pi, 49)
-    across = on_axis(x[:, None] + radius * sx * np.cos(turn), data.x_kind)
+    across = x[:, None] + radius * sx * np.cos(turn)
     up = y[:, None] + radius * sy * np.cos(turn - np.arccos(correlation))
-    outlines = np.stack([ax.convert_xunits(across), up], axis=-1)[~np.isnan(y)]
+    outlines = np.stack([across, up], axis=-1)[~np.isnan(y)]
     alpha, few = float(np.clip(15 / len(x), 0.1, 0.5)), len(x) <= 50
     ellipses = PolyCollection(
         list(outlines),
@@ -126,10 +110,11 @@ def draw_line(
     style: dict[str, Any],
 ) -> "Axes":
     """A line with its band, or with a label that says that the band is unbounded."""
-    ax, places = current(ax), on_axis(x, data.x_kind)
-    (drawn,) = ax.plot(places, y, **style)
+    ax = current(ax)
+    (drawn,) = ax.plot(x, y, **style)
+    show_dates(ax.xaxis, data.x_kind)
     if band is not None and np.isfinite(band).all():
-        ax.fill_between(places, *band, color=drawn.get_color(), alpha=0.15, lw=0)
+        ax.fill_between(x, *band, color=drawn.get_color(), alpha=0.15, lw=0)
     elif band is not None:
         drawn.set_label(f"{drawn.get_label()} (band unbounded)")
     return ax

@@ -1,11 +1,16 @@
 """The look of every figure: journal column widths, embedded fonts, colour-blind-safe colours."""
 
+import contextlib
 import functools
+import math
 from typing import Any
 
 import matplotlib as mpl
 from cycler import cycler
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager, get_font
+from matplotlib.text import Text
 
 # The palette of Okabe and Ito, with its yellow, which is faint on white, replaced by grey.
 BLUE, RED, GREEN, PURPLE = "#0072B2", "#D55E00", "#009E73", "#CC79A7"
@@ -40,6 +45,7 @@ _STYLE: dict[Any, Any] = {
     "legend.fontsize": 9,
     "image.cmap": SEQUENTIAL,
     "savefig.dpi": 200,
+    "svg.hashsalt": "slopewise",
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
 }
 
@@ -56,5 +62,41 @@ def new_figure(
 ) -> tuple[Figure, Any]:
     """A figure of `width` by `height` inches in the style, and its axes as `subplots` gives."""
     use_style()
-    figure = Figure(figsize=(width, height), layout="constrained")
+    figure = _InAnyScript(figsize=(width, height), layout="constrained")
     return figure, figure.subplots(rows, columns, **subplots)
+
+
+def new_grid(count: int, columns: int, **options: Any) -> tuple[Figure, list[Axes]]:
+    """`new_figure` with `count` panels that share their y axis, in rows of `columns`."""
+    rows = math.ceil(count / columns)
+    figure, grid = new_figure(rows, columns, sharey=True, squeeze=False, **options)
+    axes = list(grid.flat)
+    for place in range(count, len(axes)):
+        axes[place].remove()
+        axes[place - columns].tick_params(labelbottom=True)
+    return figure, axes[:count]
+
+
+class _InAnyScript(Figure):
+    """Draws the characters that our fonts lack, such as Chinese, in any installed font."""
+
+    def draw(self, renderer: Any) -> None:
+        for text in self.findobj(Text):
+            if foreign := frozenset(char for char in text.get_text() if not char.isascii()):
+                text.set_fontfamily(_families_for(foreign))
+        super().draw(renderer)
+
+
+@functools.cache
+def _families_for(characters: frozenset[str]) -> list[str]:
+    families, lacking = list(_STYLE["font.family"]), set(map(ord, characters))
+    # A "Last Resort" font has a placeholder for every character.
+    fonts = [font for font in fontManager.ttflist if not font.name.lstrip(".").startswith("Last")]
+    for font in sorted(fonts, key=lambda font: (font.name not in families, font.name)):
+        if not lacking:
+            break
+        with contextlib.suppress(OSError, RuntimeError):  # a font that was removed, or a bitmap one
+            if found := lacking & get_font(font.fname).get_charmap().keys():
+                lacking -= found
+                families += [font.name] * (font.name not in families)
+    return families

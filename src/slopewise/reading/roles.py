@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from slopewise.arrays import Bools, Floats
-from slopewise.data.columns import DATE, NUMBER
+from slopewise.data.columns import DATE, NUMBER, of_kind
 from slopewise.data.container import Data, Origin
 from slopewise.data.controls import repeated_variable
 from slopewise.data.interval import Interval
@@ -24,8 +24,9 @@ from slopewise.reading.grid import Options
 from slopewise.reading.notation import is_label
 from slopewise.reading.table import POSITION, Table
 from slopewise.reading.variable import read_axis, read_column
+from slopewise.text import PLAIN_NUMBER
 
-_CONSTANT = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?\s?%?|nan|inf", re.IGNORECASE)
+_CONSTANT = re.compile(rf"{PLAIN_NUMBER.pattern}\s?%?|nan|inf", re.IGNORECASE)
 _FEWEST_ROWS_TO_TOTAL = 4
 
 
@@ -111,7 +112,7 @@ class Reader:
                 self.gaps[name] = np.isnan(np.fmax.reduce(values, axis=1))
                 continue
             variable = read_axis(axis, cells, self.columns.get(axis.flag_column))
-            ends = variable.of_kind(variable.lower), variable.of_kind(variable.upper)
+            ends = (of_kind(end, variable.kind) for end in (variable.lower, variable.upper))
             given |= {letter: Interval(*ends), f"{letter}_name": variable.name}
             self.gaps[variable.name] = variable.missing
             if letter == "y" and variable.kind != NUMBER:  # the fits themselves say this of x

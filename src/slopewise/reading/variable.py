@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Bools, Floats
-from slopewise.data.columns import DATE, NUMBER, as_floats
+from slopewise.data.columns import NUMBER, as_floats
+from slopewise.data.ends import common_stem
 from slopewise.reading.cells import Cells
 from slopewise.reading.dates import read_times
 from slopewise.reading.grid import Options
 from slopewise.reading.notation import NOT_DETECTED, folded
 from slopewise.reading.numbers import read_ends
 
-_MICROSECONDS_IN_DAY = 86_400e6
 BELOW, ABOVE = re.compile(r"(<=?|≤)\D*"), re.compile(r"(>=?|≥)\D*")
 _YES, _NO = {"1", "true", "yes", "y", "t"}, {"0", "false", "no", "n", "f"}
 # Laboratories write U for undetected, and E or J for an estimated value.
@@ -33,13 +33,6 @@ class Variable(NamedTuple):
     def missing(self) -> Bools:
         """The rows without a value."""
         return np.isnan(self.lower) | np.isnan(self.upper)
-
-    def of_kind(self, days: Floats) -> np.ndarray:
-        """One of the ends as numbers, dates or durations."""
-        if self.kind == NUMBER:
-            return days
-        unit = "datetime64[us]" if self.kind == DATE else "timedelta64[us]"
-        return np.rint(days * _MICROSECONDS_IN_DAY).astype(unit)
 
 
 def read_column(cells: Cells, intervals: bool = False) -> Variable:
@@ -118,6 +111,6 @@ def _from_ends(lower_cells: Cells, upper_cells: Cells) -> Variable:
         elif meaning == "open":
             end[half_empty] = infinity
     lower_cells.refuse(lower > upper, f"is above its upper end, in column {upper_cells.name!r}")
-    stem = re.fullmatch(r"(.+)[-_. ].*\n\1[-_. ].*", f"{first.name}\n{second.name}")
-    name = stem[1] if stem and stem[1] != "column" else f"[{first.name}, {second.name}]"
+    stem = common_stem(first.name, second.name)
+    name = stem if stem not in ("", "column") else f"[{first.name}, {second.name}]"
     return Variable(name, lower, upper, first.kind)

@@ -29,13 +29,3 @@ class Flagged(Marked):
 def literal(text: object) -> str:
     """Markdown that displays as exactly `text`."""
     return _PUNCTUATION.sub(r"\\\g<0>", printable(str(text)))
-
-
-def listing(items: list[str]) -> str:
-    """The items as a phrase: "a, b and c"."""
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
-
-
-def counted(count: int, noun: str) -> str:
-    """A count with its noun: "1 cell", "1,200 cells"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -9,6 +9,7 @@ import pandas as pd
 from IPython.display import publish_display_data
 from matplotlib.figure import Figure
 
+from slopewise.plotting.files import save_figure
 from slopewise.plotting.style import RED, use_style
 from slopewise.reporting.tables import Formats, Table, to_csv
 from slopewise.reporting.templates import NAME_VARIABLE, QUICK_NOTICE, STAGING_VARIABLE
@@ -46,9 +47,9 @@ class Page:
         if self._quick:
             figure.text(0.998, 0.002, "quick run", ha="right", va="bottom", size=7, color=RED)
         pdf, png = self._files("figures", stem, "pdf", "png")
-        figure.savefig(png, metadata={"Software": None})
+        save_figure(figure, png)
         figure.set_layout_engine("none")  # laying out is half the cost of a drawing
-        figure.savefig(pdf, metadata={"CreationDate": None})
+        save_figure(figure, pdf)
         publish_display_data(
             {"image/png": base64.b64encode(png.read_bytes()).decode(), "text/plain": caption},
             {

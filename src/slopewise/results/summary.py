@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import PerSample
-from slopewise.text import printable
+from slopewise.text import aligned, printable
 
 
 class Summary(NamedTuple):
@@ -20,9 +20,8 @@ class Summary(NamedTuple):
 
     def text(self) -> str:
         """For a terminal."""
-        widths = [max(map(len, column)) for column in zip(*self.rows, strict=True)]
-        table = ["  " + "  ".join(map(str.ljust, row, widths)).rstrip() for row in self.rows]
-        remarks = (textwrap.fill(remark, 88) for remark in self.remarks)
+        table = [f"  {line}" for line in aligned(self.rows)]
+        remarks = (textwrap.fill(printable(remark), 88) for remark in self.remarks)
         return "\n".join([printable(self.title), *table, *remarks])
 
     def html(self) -> str:

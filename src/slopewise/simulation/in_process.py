@@ -4,11 +4,13 @@ import contextlib
 import os
 import shutil
 import tempfile
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from slopewise.progress import progress
+from slopewise.simulation.failures import check_estimators
 from slopewise.simulation.folder import STUDY, claim
 from slopewise.simulation.results import Results
 from slopewise.simulation.run import Runner
@@ -74,4 +76,8 @@ def simulate(
         finally:
             lock.release()
         unless_finished.pop_all()
+    try:
+        check_estimators(folder)
+    except RuntimeError as error:  # raising would take the other results from the caller
+        warnings.warn(str(error), stacklevel=2)
     return Results(folder, temporary=out is None)

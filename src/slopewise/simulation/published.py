@@ -13,7 +13,7 @@ from slopewise.simulation.generate import is_number, known_values
 from slopewise.simulation.measures import MEASURES, OF_DETAILS, measures_of
 from slopewise.simulation.plan import Cell, Plan
 from slopewise.simulation.study_file import StudyError
-from slopewise.text import did_you_mean, nearest
+from slopewise.text import nearest, unknown
 
 _NEEDED = ("estimator", "measure", "published", "replications")
 _OPTIONAL = ("target", "scale")
@@ -194,7 +194,7 @@ def _check_names(plan: Plan, cell: Cell, estimator: str, target: str, measure: s
 
 def _check_known(what: str, name: str, known: Iterable[str]) -> None:
     if name not in known:
-        raise ValueError(f"unknown {what} {name!r}; {did_you_mean(name, known)}")
+        raise ValueError(unknown(what, name, known))
 
 
 def _hyphenated(text: str) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from slopewise.simulation.keys import fit_settings
 from slopewise.simulation.plan import Cell, Plan, Task, digest
-from slopewise.text import printable
+from slopewise.text import counted, printable
 
 _MOST_REASONS, _MOST_LABELS = 12, 6
 
@@ -22,14 +22,14 @@ def explained(tasks: list[Task], plan: Plan, previous: Plan | None) -> Iterator[
             cells[why].add(id(task.cell))
             labels[why][label] = None
             fits[why] += task.stop - task.start
-    work = _counted(fits.total(), "fit")
+    work = counted(fits.total(), "fit")
     if any(task.cell.precision for task in tasks):
         work = "these, and then all that the wanted precision takes"
     yield printable(f"{plan.name}: computing {work}")
     for why, _ in fits.most_common(_MOST_REASONS):
         few = len(labels[why]) <= _MOST_LABELS
-        which = ", ".join(labels[why]) if few else _counted(len(labels[why]), "estimator")
-        yield "  " + printable(f"{which} in {_counted(len(cells[why]), 'cell')}: {why}")
+        which = ", ".join(labels[why]) if few else counted(len(labels[why]), "estimator")
+        yield "  " + printable(f"{which} in {counted(len(cells[why]), 'cell')}: {why}")
     if len(fits) > _MOST_REASONS:
         yield f"  and others, for {len(fits) - _MOST_REASONS} more reasons"
 
@@ -72,7 +72,3 @@ def _data(cell: Cell) -> str:
 
 def _settings(cell: Cell, label: str) -> str:
     return digest(fit_settings(cell, cell.estimators[label]))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"

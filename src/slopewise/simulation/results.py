@@ -27,6 +27,7 @@ from slopewise.simulation.plan import (
 )
 from slopewise.simulation.storage import StoredCell
 from slopewise.simulation.user_code import fresh_imports
+from slopewise.text import from_csv_text
 
 
 class Results:
@@ -105,7 +106,7 @@ class Results:
         """A row for each value of the study's `published` table, or None if it has none."""
         if not self.plan.published:
             return None
-        texts = dict.fromkeys(self.plan.published[0]["given"], _text)
+        texts = dict.fromkeys(self.plan.published[0]["given"], from_csv_text)
         return pd.read_csv(self.folder / VERDICTS_FILE, converters=texts)
 
     def settings(self, cell: int) -> dict[str, Any]:
@@ -189,7 +190,7 @@ class Results:
         readers: dict[str, Any] = dict.fromkeys(
             ("value", "mcse"), lambda text: float(text or "nan")
         )
-        readers |= dict.fromkeys(texts, _text)
+        readers |= dict.fromkeys(texts, from_csv_text)
         path = self.folder / name
         return pd.read_csv(path, usecols=columns, converters=readers, keep_default_na=False)
 
@@ -214,10 +215,6 @@ def _unpacked(files: dict[str, bytes]) -> Results:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(content)
     return Results(folder, temporary=True)
-
-
-def _text(field: str) -> str:
-    return field.removeprefix("'")
 
 
 def _several(value: Any) -> list[Any]:

@@ -16,7 +16,8 @@ from pydantic import (
 )
 
 from slopewise.simulation.axes import by_label
-from slopewise.simulation.study_file import StudyError, unknown
+from slopewise.simulation.study_file import StudyError
+from slopewise.text import unknown
 
 MOST_REPLICATIONS = 1_000_000_000
 MOST_POINTS = 10_000_000

@@ -11,8 +11,9 @@ from slopewise.estimators.bounded import check_bounded
 from slopewise.estimators.registry import ESTIMATORS, estimator_named
 from slopewise.simulation import schema
 from slopewise.simulation.plan import COEFFICIENTS, is_reference
-from slopewise.simulation.study_file import Place, StudyError, unknown
+from slopewise.simulation.study_file import Place, StudyError
 from slopewise.simulation.user_code import load_function
+from slopewise.text import unknown
 
 # Options that the engine fills in, for a user's function that has them.
 _GIVEN_TO_GENERATOR = COEFFICIENTS

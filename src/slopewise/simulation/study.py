@@ -20,15 +20,10 @@ from slopewise.simulation.plan import COEFFICIENTS, Cell, Plan, digest, file_dig
 from slopewise.simulation.published import read_published
 from slopewise.simulation.rehearsal import rehearse
 from slopewise.simulation.settings import resolve_design, resolve_estimators
-from slopewise.simulation.study_file import (
-    StudyError,
-    located,
-    read_study_file,
-    unknown,
-    with_null_named,
-)
+from slopewise.simulation.study_file import StudyError, located, read_study_file, with_null_named
 from slopewise.simulation.truths import resolve_null, resolve_targets
 from slopewise.simulation.user_code import fresh_imports
+from slopewise.text import unknown
 
 STUDY_FORMAT = 1
 MOST_CHUNKS = 200_000

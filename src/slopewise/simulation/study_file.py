@@ -1,11 +1,8 @@
 """Read a study file, and say where in it a mistake lies."""
 
 import itertools
-from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
-
-from slopewise.text import did_you_mean
 
 # Keys and list positions, from the top of the file.
 Place: TypeAlias = tuple[Any, ...]
@@ -13,7 +10,6 @@ Place: TypeAlias = tuple[Any, ...]
 # Aliases let a short file stand for a vast or endless one.
 _MOST_VALUES = 2_000_000
 _DEEPEST = 50
-_MOST_CHOICES = 40
 
 
 class StudyError(ValueError):
@@ -22,14 +18,6 @@ class StudyError(ValueError):
     def __init__(self, problem: str, place: Place = ()) -> None:
         super().__init__(problem)
         self.problem, self.place = problem, place
-
-
-def unknown(what: str, name: object, known: Iterable[str]) -> str:
-    """A message about a name that is not `known`, with the likely fix."""
-    known = list(known)
-    hint = did_you_mean(name, known)
-    helps = hint.endswith("?") or 0 < len(known) <= _MOST_CHOICES
-    return f"unknown {what} {name!r}" + (f"; {hint}" if helps else "")
 
 
 def read_study_file(path: Path) -> Any:

@@ -1,14 +1,13 @@
 """Summarise a study's per-replication files into summary.csv, failures.csv and verdicts.csv."""
 
-import csv
 import json
-import math
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from slopewise.atomic import replacing, write_text
+from slopewise.atomic import write_text
+from slopewise.simulation.csv_files import write_csv
 from slopewise.simulation.measures import Measure, cell_measures
 from slopewise.simulation.own_measures import own_measures
 from slopewise.simulation.plan import (
@@ -24,7 +23,6 @@ from slopewise.simulation.records import record
 from slopewise.simulation.storage import StoredCell
 from slopewise.simulation.user_code import fresh_imports
 from slopewise.simulation.verdicts import write_verdicts
-from slopewise.text import csv_text
 
 FAILURE_COLUMNS = ["cell", "estimator", "message", "count", "first_replication"]
 
@@ -39,19 +37,19 @@ def summarise(folder: Path) -> None:
     failures: list[list[Any]] = []
 
     def lines() -> Iterator[list[Any]]:
-        yield ["cell", *map(_field, plan.factors), *Measure._fields]
+        yield ["cell", *plan.factors, *Measure._fields]
         for number, cell in enumerate(plan.cells):
             stored = StoredCell(folder, cell)
             measures = cell_measures(cell, stored.windows)
             measures += own_measures(plan, cell, stored.windows)
-            labels = [number, *(_field(cell.labels.get(name)) for name in plan.factors)]
-            yield from ([*labels, *map(_field, measure)] for measure in measures)
+            labels = [number, *map(cell.labels.get, plan.factors)]
+            yield from ([*labels, *measure] for measure in measures)
             for label in cell.estimators:
                 failures.extend([number, label, *each] for each in _tally(stored.faults(label)))
-        _write(folder / FAILURES_FILE, ([*map(_field, r)] for r in [FAILURE_COLUMNS, *failures]))
+        write_csv(folder / FAILURES_FILE, [FAILURE_COLUMNS, *failures])
 
     with fresh_imports():
-        _write(folder / SUMMARY_FILE, lines())
+        write_csv(folder / SUMMARY_FILE, lines())
     write_verdicts(plan, folder)
     for name in plan.tables():
         record(folder, name)
@@ -78,14 +76,3 @@ def _tally(faults: Iterable[tuple[int, str]]) -> list[tuple[str, int, int]]:
         counts[message] += 1
         firsts.setdefault(message, number)
     return [(message, count, firsts[message]) for message, count in counts.items()]
-
-
-def _write(path: Path, lines: Iterable[list[Any]]) -> None:
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(lines)
-
-
-def _field(value: Any) -> Any:
-    if isinstance(value, str):
-        return csv_text(value)
-    return None if isinstance(value, float) and math.isnan(value) else value

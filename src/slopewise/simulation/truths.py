@@ -8,8 +8,9 @@ from typing import Any
 from slopewise.simulation import schema
 from slopewise.simulation.generate import is_number, known_values
 from slopewise.simulation.plan import COEFFICIENTS
-from slopewise.simulation.study_file import StudyError, unknown
+from slopewise.simulation.study_file import StudyError
 from slopewise.simulation.user_code import load_function
+from slopewise.text import unknown
 
 
 def resolve_targets(

@@ -9,8 +9,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from slopewise.simulation.study_file import unknown
 from slopewise.simulation.user_sources import sources_of
+from slopewise.text import unknown
 
 
 @dataclass

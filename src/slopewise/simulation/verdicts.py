@@ -1,16 +1,14 @@
 """Whether a published value agrees with ours, and verdicts.csv, which says so for each."""
 
-import csv
 import math
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from slopewise.atomic import replacing
+from slopewise.simulation.csv_files import read_csv, write_csv
 from slopewise.simulation.measures import SHARES
 from slopewise.simulation.plan import SUMMARY_FILE, VERDICTS_FILE, Plan
-from slopewise.text import csv_text
 
 STANDARD_ERRORS = 3
 _FLOATING_POINT = 1e-9  # of the rounding: an exact value may lie on the very edge of it
@@ -120,13 +118,12 @@ class Comparison(NamedTuple):
 
 def comparisons(plan: Plan, folder: Path) -> list[Comparison]:
     """Each row of the study's published table against its line of the summary."""
-    keys = [(str(r["cell"]), *map(csv_text, _names(r))) for r in plan.published]
+    keys = [(str(r["cell"]), *_names(r)) for r in plan.published]
     found = dict.fromkeys(keys, Estimate(math.nan, math.nan))
-    with (folder / SUMMARY_FILE).open(encoding="utf-8", newline="") as file:
-        for line in csv.DictReader(file):
-            if (key := (line["cell"], *_names(line))) in found:
-                value, error = (float(line[name] or "nan") for name in ("value", "mcse"))
-                found[key] = Estimate(value, error, int(line["used"]))
+    for line in read_csv(folder / SUMMARY_FILE):
+        if (key := (line["cell"], *_names(line))) in found:
+            value, error = (float(line[name] or "nan") for name in ("value", "mcse"))
+            found[key] = Estimate(value, error, int(line["used"]))
     return [
         Comparison(
             row["printed"],
@@ -153,12 +150,10 @@ def write_verdicts(plan: Plan, folder: Path) -> None:
 def write_rows(path: Path, rows: Iterable[Mapping[str, Any]]) -> None:
     """Write rows of verdicts that all have the same columns."""
     rows = list(rows)
-    lines = [list(rows[0]), *(row.values() for row in rows)]
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file, lineterminator="\n").writerows(map(_field, line) for line in lines)
+    write_csv(path, [rows[0], *(row.values() for row in rows)], ".10g")
 
 
-def _field(value: str | float) -> str:
-    if isinstance(value, str):
-        return csv_text(value)
-    return "" if math.isnan(value) else f"{value:.10g}"
+def tally_in(folder: Path) -> str:
+    """How many of the values in the folder's verdicts.csv agree, in words."""
+    verdicts = [row["verdict"] for row in read_csv(folder / VERDICTS_FILE)]
+    return f"{verdicts.count('agrees')} of {len(verdicts)} published values agree"

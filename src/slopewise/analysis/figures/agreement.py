@@ -11,8 +11,8 @@ from slopewise.analysis.figures.lines import draw_fit, fit_to_data, grid_over
 from slopewise.analysis.findings import interval_header
 from slopewise.analysis.line import Line
 from slopewise.data.container import Data
+from slopewise.plotting.labels import label, name_axes
 from slopewise.plotting.lines import scatter
-from slopewise.plotting.panels import label, name_axes
 from slopewise.plotting.style import BLACK, BLUE, GREEN, GREY, PURPLE, RED, new_figure
 from slopewise.text import number
 

@@ -11,18 +11,10 @@ from slopewise.analysis.ranges import Range
 from slopewise.data.container import Data
 from slopewise.errors import DataError
 from slopewise.intervals.bounds import Bounds
-from slopewise.plotting.lines import plain_text
-from slopewise.plotting.panels import (
-    add_fonts_for,
-    draw_range,
-    label,
-    name_axes,
-    show_dates,
-    slope_axes,
-)
+from slopewise.plotting.labels import label, plain_text, show_dates
+from slopewise.plotting.panels import draw_range, slope_axes
 from slopewise.plotting.style import BLACK, BLUE, RED, new_figure
 from slopewise.progress import progress
-from slopewise.text import printable
 
 _MOST_ROWS = 24
 
@@ -31,7 +23,6 @@ def bounds_figure(found: Mapping[str, Bounds], width: float = 9.5) -> Figure:
     """A row for each of the bounds: the boxes with its band, its extreme data sets, its region."""
     if not 0 < len(found) <= _MOST_ROWS:
         raise DataError(f"a figure takes 1 to {_MOST_ROWS} bounds, and there are {len(found)}")
-    add_fonts_for(*found)
     figure, grid = new_figure(len(found), 3, width=width, height=2.9 * len(found), squeeze=False)
     with progress(len(found), "drawing") as advance:
         for (band, extremes, lines), (name, bounds) in zip(grid, found.items(), strict=True):
@@ -39,9 +30,7 @@ def bounds_figure(found: Mapping[str, Bounds], width: float = 9.5) -> Figure:
             region.plot_band(band, color=BLUE)
             bounds.plot(extremes)
             region.plot(lines, color=BLUE)
-            for ax in (band, extremes):
-                name_axes(ax, bounds.data)
-            band.set_title(f"{plain_text(printable(name))}: band")
+            band.set_title(f"{plain_text(name)}: band")
             extremes.set_title("extreme data sets")
             lines.set_title(f"region ({region.kind}{'' if region.bounded else ', unbounded'})")
             advance(1)
@@ -59,9 +48,7 @@ def slope_ranges_figure(ranges: Mapping[str, Range], lines: Mapping[str, Line]) 
     spans = [(found.intervals or found.bounds).slope for found in ranges.values()]
     ends = [*spans, *(each.bounds.slope for each in ranges.values())]
     ends += [line.intervals.slope for line in lines.values()]
-    names = [plain_text(printable(name)) for name in (*ranges, *lines)]
-    add_fonts_for(*names)
-    figure, ax = slope_axes(names, [*middles, *np.ravel(ends)])
+    figure, ax = slope_axes([*ranges, *lines], [*middles, *np.ravel(ends)])
     for row, (found, span) in enumerate(zip(ranges.values(), spans, strict=True)):
         draw_range(ax, row, span, BLUE, lw=1)
         draw_range(ax, row, found.bounds.slope, BLUE, lw=6, alpha=0.6)
@@ -75,7 +62,6 @@ def slope_ranges_figure(ranges: Mapping[str, Range], lines: Mapping[str, Line]) 
 def caps_figure(data: Data, table: pd.DataFrame) -> Figure:
     """The table of `bounds_by_cap`, with a panel for each open side."""
     sides = dict(list(table.groupby("side", sort=False)))
-    add_fonts_for(data.y_name)
     figure, axes = new_figure(1, len(sides), height=3.0, sharey=True, squeeze=False)
     for ax, (side, rows) in zip(axes[0], sides.items(), strict=True):
         ends = rows[["slope_bound_lower", "slope_bound_upper"]].to_numpy()

@@ -12,8 +12,8 @@ from slopewise.analysis.figures.lines import grid_over
 from slopewise.analysis.findings import digits_for, interval_header
 from slopewise.analysis.outliers import Outliers
 from slopewise.data.container import Data
+from slopewise.plotting.labels import label, name_axes, show_dates
 from slopewise.plotting.lines import scatter
-from slopewise.plotting.panels import label, name_axes, show_dates
 from slopewise.plotting.style import BLACK, BLUE, COLOURS, GREY, MARKERS, RED, new_figure
 from slopewise.text import number
 

@@ -11,11 +11,12 @@ from slopewise.analysis.choice import options_of
 from slopewise.analysis.line import Line, slope_digits
 from slopewise.arrays import Floats
 from slopewise.data.container import Data
-from slopewise.plotting.lines import draw_points, plain_text, scatter
-from slopewise.plotting.panels import add_fonts_for, draw_range, panels, slope_axes
+from slopewise.plotting.labels import plain_text
+from slopewise.plotting.lines import draw_points, scatter
+from slopewise.plotting.panels import draw_range, panels, slope_axes
 from slopewise.plotting.style import BLUE, COLOURS, MARKERS, RED
 from slopewise.progress import progress
-from slopewise.text import number, printable
+from slopewise.text import number
 
 _MOST_NAMED_GROUPS = 24
 _MOST_BANDS = 4
@@ -65,8 +66,7 @@ def groups_figure(
             draw_fit(ax, line, colour, band=len(groups) <= _MOST_BANDS, alpha=0.1)
         ax.set_title(method)
     if len(groups) <= _MOST_NAMED_GROUPS and data.grouping:
-        title, *names = (plain_text(printable(n)[:30]) for n in (data.grouping.name, *groups))
-        add_fonts_for(title, *names)
+        title, *names = (plain_text(n[:30]) for n in (data.grouping.name, *groups))
         handles = [
             Line2D([], [], color=colour, marker=marker) for colour, marker in styles.values()
         ]
@@ -77,8 +77,7 @@ def groups_figure(
 def slopes_figure(lines: Mapping[str, Line]) -> Figure:
     """Each line's slope with its interval."""
     slopes = [(line.fit.slope, *line.intervals.slope) for line in lines.values()]
-    add_fonts_for(*lines)
-    figure, ax = slope_axes([plain_text(printable(name)) for name in lines], slopes)
+    figure, ax = slope_axes(list(lines), slopes)
     for row, line in enumerate(lines.values()):
         colour = BLUE if line.fit.identified else RED
         draw_range(ax, row, line.intervals.slope, colour)

@@ -10,13 +10,13 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from slopewise.plotting.style import BLUE, RED, new_figure
-from slopewise.reporting.markup import Flagged, counted
+from slopewise.reporting.markup import Flagged
 from slopewise.reporting.study.digits import with_error
 from slopewise.reporting.study.view import View, figure_text
 from slopewise.reporting.tables import Text
 from slopewise.simulation.measures import OF_DETAILS
 from slopewise.simulation.verdicts import STANDARD_ERRORS, Comparison
-from slopewise.text import number
+from slopewise.text import counted, number, typeset
 
 KEY = "Monte Carlo standard errors are in parentheses; †\u00a0marks a value that differs."
 RULE = (
@@ -48,7 +48,7 @@ def by_chance(comparisons: Sequence[Comparison]) -> str:
 
 def printed(comparison: Comparison) -> Text:
     """The published value as a table cell, flagged if it differs."""
-    text = comparison.printed.replace("-", "−")
+    text = typeset(comparison.printed)
     return text if comparison.agrees else Flagged(f"† {text}")
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from slopewise.arrays import Ints
-from slopewise.plotting.style import BLACK, COLOURS, MARKERS, new_figure
+from slopewise.plotting.style import BLACK, COLOURS, MARKERS, new_grid
 from slopewise.reporting.study.view import Panel, View, figure_text
 
 _LOG_RANGE = 20  # the ratio of a factor's ends beyond which it gets a logarithmic axis
@@ -39,16 +39,14 @@ def curves(view: View, panel: Panel, along: str, lines: list[Ints]) -> Figure:
     columns = 2 if len(lines) == 4 else min(len(lines), 3)
     rows = math.ceil(len(lines) / columns)
     shown = np.flatnonzero(np.isfinite(panel.values).any(axis=0))
-    figure, axes = new_figure(
-        rows,
+    figure, axes = new_grid(
+        len(lines),
         columns,
         height=0.7 + 2.0 * rows + 0.18 * math.ceil(len(shown) / 3),
         width=7.0 if columns > 1 else 5.5,
-        sharey=True,
-        squeeze=False,
     )
     reference = 1 - view.cells["level"].to_numpy() if panel.name == "rejection" else panel.reference
-    for ax, cells in zip(axes.flat, lines, strict=False):
+    for ax, cells in zip(axes, lines, strict=True):
         x = view.cells[along].to_numpy(float)[cells]
         if reference is not None:
             ax.plot(x, reference[cells], ":", color=BLACK, lw=0.8)
@@ -56,16 +54,16 @@ def curves(view: View, panel: Panel, along: str, lines: list[Ints]) -> Figure:
         for index in shown:
             values, margin = panel.values[cells, index], 1.96 * panel.errors[cells, index]
             turn, place = divmod(index, len(COLOURS))
-            style = {"marker": MARKERS[place], "ms": 3, "ls": ("-", "--", "-.")[turn % 3]}
-            handles += ax.plot(x, values, color=COLOURS[place], lw=1.1, **style)
+            dashes = ("-", "--", "-.")[turn % 3]
+            handles += ax.plot(
+                x, values, color=COLOURS[place], lw=1.1, marker=MARKERS[place], ms=3, ls=dashes
+            )
             ax.fill_between(x, values - margin, values + margin, fc=(COLOURS[place], 0.18), lw=0)
         if x[0] > 0 and x[-1] > _LOG_RANGE * x[0]:
             ax.set_xscale("log")
         ax.set_yscale(**panel.scale())
         ax.set_title(figure_text(view.cell_label(cells[0], along), 110 // columns), size=9)
         ax.grid(axis="y")
-    for ax in axes.flat[len(lines) :]:
-        ax.remove()
     figure.supxlabel(figure_text(view.label(along), 60), size=10)
     figure.supylabel(figure_text(panel.title, 40), size=10)
     names = [figure_text(view.estimators[index]) for index in shown]

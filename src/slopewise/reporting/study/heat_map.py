@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
 
 from slopewise.arrays import Floats
-from slopewise.plotting.style import BLACK, DIVERGING, SEQUENTIAL, new_figure
+from slopewise.plotting.style import BLACK, DIVERGING, SEQUENTIAL, new_figure, new_grid
 from slopewise.reporting.study.view import Panel, View, figure_text, spread
 from slopewise.text import number
 
@@ -67,8 +67,8 @@ def _planes(
     (up, up_levels), (across, across_levels) = map(view.levels, view.factors)
     columns = 2 if len(names) == 4 else min(len(names), 3)
     rows = math.ceil(len(names) / columns)
-    figure, axes = new_figure(rows, columns, height=0.7 + 2.1 * rows, sharey=True, squeeze=False)
-    for ax, name, column in zip(axes.flat, names, values.T, strict=False):
+    figure, axes = new_grid(len(names), columns, height=0.7 + 2.1 * rows)
+    for ax, name, column in zip(axes, names, values.T, strict=True):
         plane = np.full((len(up_levels), len(across_levels)), np.nan)
         plane[up, across] = column
         numbered = len(across_levels) * columns <= 12 and len(up_levels) <= 10
@@ -76,8 +76,6 @@ def _planes(
         _label(ax.xaxis, [figure_text(level, 16) for level in across_levels], 6, 60 // columns)
         _label(ax.yaxis, [figure_text(level, 16) for level in up_levels], 10)
         ax.set_title(name)
-    for ax in axes.flat[len(names) :]:
-        ax.remove()
     figure.supylabel(figure_text(view.label(view.factors[0])), size=10)
     figure.supxlabel(figure_text(view.label(view.factors[1])), size=10)
     return figure, image

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from slopewise.reporting.markup import counted, listing, literal
+from slopewise.reporting.markup import literal
 from slopewise.reporting.page import Page
 from slopewise.reporting.study import agreement, summaries
 from slopewise.reporting.study.curves import curves, lines_of_cells, natural_axis
@@ -29,7 +29,7 @@ from slopewise.simulation.measures import (
 )
 from slopewise.simulation.results import load_results
 from slopewise.simulation.verdicts import comparisons
-from slopewise.text import did_you_mean
+from slopewise.text import counted, did_you_mean, listed, unknown
 
 _MOST_TABLE_ROWS, _SAMPLE_ROWS = 150, 20
 # Beyond this many cells, a figure is drawn only if it adds to the heat maps, or is asked for.
@@ -293,7 +293,7 @@ class StudyReport:
         for view in self._views(target):
             if not (view.factors and (panels := self._panels(view))):
                 continue
-            factors = listing([literal(view.label(name)) for name in view.factors])
+            factors = listed([literal(view.label(name)) for name in view.factors])
             caption = (
                 f"Nested-loop plot of {_named(view)}. From the top: {_titles(panels)}. The cells "
                 f"run from left to right, and the grey steps rise through the levels of {factors}."
@@ -325,7 +325,7 @@ class StudyReport:
 
     def _views(self, target: str | None) -> Iterator[View]:
         if target is not None and target not in self._targets:
-            raise ValueError(f"unknown target {target!r}; {did_you_mean(target, self._targets)}")
+            raise ValueError(unknown("target", target, self._targets))
         usual = [name for name in self._targets if name != "intercept"]
         return map(self._view.of, [target] if target else self._plan.plot or usual)
 
@@ -361,7 +361,7 @@ def _shows_power(view: View, rejection: Panel) -> bool:
 
 
 def _titles(panels: list[Panel]) -> str:
-    return listing([literal(panel.title) for panel in panels])
+    return listed([literal(panel.title) for panel in panels])
 
 
 def _stem(stem: str, view: View) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from slopewise.arrays import Floats, Ints
-from slopewise.plotting.lines import plain_text
+from slopewise.plotting.labels import plain_text
 from slopewise.simulation.results import Results
 from slopewise.text import printable
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from slopewise.arrays import Floats
-from slopewise.plotting.style import BLACK, RED, SKY, new_figure
+from slopewise.plotting.style import BLACK, RED, SKY, new_grid
 from slopewise.reporting.study.view import Panel, View, figure_text
 
 MOST_PANELS = 12
@@ -30,15 +30,10 @@ def choose_panels(coverage: Panel) -> list[tuple[int, int]]:
 def zip_plot(view: View, coverage: Panel, panels: list[tuple[int, int]]) -> Figure:
     columns = min(len(panels), 4 if len(panels) % 4 == 0 or len(panels) > 9 else 3)
     rows = math.ceil(len(panels) / columns)
-    figure, axes = new_figure(
-        rows,
-        columns,
-        height=0.5 + 2.1 * rows,
-        width=min(7, 1 + 3 * columns),
-        sharey=True,
-        squeeze=False,
+    figure, axes = new_grid(
+        len(panels), columns, height=0.5 + 2.1 * rows, width=min(7, 1 + 3 * columns)
     )
-    for ax, (cell, estimator) in zip(axes.flat, panels, strict=False):
+    for ax, (cell, estimator) in zip(axes, panels, strict=True):
         name = view.estimators[estimator]
         fits = view.results.replications(
             cell, view.results.estimators[estimator], MOST_REPLICATIONS
@@ -49,8 +44,6 @@ def zip_plot(view: View, coverage: Panel, panels: list[tuple[int, int]]) -> Figu
         title = [f"{figure_text(name, 22)}: {coverage.values[cell, estimator]:.1%}"]
         title += [figure_text(line, 40) for line in textwrap.wrap(view.cell_label(cell), 28)]
         ax.set_title("\n".join(title), size=9)
-    for ax in axes.flat[len(panels) :]:
-        ax.remove()
     figure.supxlabel(
         f"Confidence interval minus the true {figure_text(view.label(view.target))}", size=10
     )

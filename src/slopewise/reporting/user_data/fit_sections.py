@@ -13,10 +13,10 @@ from slopewise.analysis.outliers import Outliers, find_outliers
 from slopewise.analysis.residuals import residual_table
 from slopewise.analysis.sensitivity import ratio_of_spreads, slope_by_ratio
 from slopewise.errors import DataError
-from slopewise.reporting.markup import counted, literal
+from slopewise.reporting.markup import literal
 from slopewise.reporting.page import Page
 from slopewise.reporting.user_data.sections import show_remarks, show_table
-from slopewise.text import number
+from slopewise.text import counted, number
 
 _MOST_ROWS_OF_SLOPES = 40
 

@@ -1,11 +1,11 @@
 """What a finished run has to tell of the fits that failed."""
 
-import csv
 from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
 
-from slopewise.simulation.plan import FAILURES_FILE, NO_LIMITS, Plan
+from slopewise.simulation.csv_files import read_csv
+from slopewise.simulation.plan import FAILURES_FILE, NO_LIMITS, Plan, read_plan
 
 
 class Failures(NamedTuple):
@@ -24,14 +24,12 @@ def failures_of(plan: Plan, folder: Path) -> Failures:
     failed: Counter[str] = Counter()
     reasons: dict[str, str] = {}
     without_limits = 0
-    with (folder / FAILURES_FILE).open(encoding="utf-8", newline="") as file:
-        for row in csv.DictReader(file):
-            label = row["estimator"].removeprefix("'")
-            if row["message"].startswith(NO_LIMITS):
-                without_limits += int(row["count"])
-            else:
-                failed[label] += int(row["count"])
-                reasons.setdefault(label, row["message"].removeprefix("'"))
+    for row in read_csv(folder / FAILURES_FILE):
+        if row["message"].startswith(NO_LIMITS):
+            without_limits += int(row["count"])
+        else:
+            failed[row["estimator"]] += int(row["count"])
+            reasons.setdefault(row["estimator"], row["message"])
     tried: Counter[str] = Counter()
     for cell in plan.cells if failed else ():
         tried.update(dict.fromkeys(cell.estimators, cell.replications))
@@ -39,10 +37,11 @@ def failures_of(plan: Plan, folder: Path) -> Failures:
     return Failures(failed.total(), without_limits, total)
 
 
-def check_estimators(plan: Plan, folder: Path) -> None:
-    """Raise if an estimator failed on every sample."""
-    for label, reason in failures_of(plan, folder).total.items():
-        raise RuntimeError(
-            f"{label} failed on every sample: {reason} (see {folder / FAILURES_FILE}); "
-            "the other results are complete"
-        )
+def check_estimators(*folders: Path) -> None:
+    """Raise if an estimator failed on every sample of one of these finished studies."""
+    for folder in folders:
+        for label, reason in failures_of(read_plan(folder), folder).total.items():
+            raise RuntimeError(
+                f"{label} failed on every sample: {reason} (see {folder / FAILURES_FILE}); "
+                "the other results are complete"
+            )

@@ -1,0 +1,23 @@
+"""Figures as files. Importing this does not load matplotlib."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from slopewise.atomic import replacing
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# With no date or version in it, the same figure is the same file.
+METADATA: dict[str, Any] = {
+    ".png": {"Software": None},
+    ".pdf": {"CreationDate": None},
+    ".svg": {"Date": None},
+}
+
+
+def save_figure(figure: "Figure", path: Path) -> None:
+    """Write the figure whole or not at all, in the format of its name."""
+    suffix = path.suffix.lower()
+    with replacing(path.resolve()) as draft:  # a link stays one
+        figure.savefig(draft, format=suffix[1:], metadata=METADATA[suffix])
