@@ -40,3 +40,10 @@ def test_an_attenuated_line_covers_its_own_target_and_not_the_true_one():
     slopes = table.query("target == 'slope'").set_index("part")["coverage"]
     assert slopes[coverage.TRUE_LINE] < 0.2  # a bias of 3.3 standard errors leaves 9%
     assert slopes[coverage.OWN_TARGET] > 0.91
+
+
+def test_a_population_gives_the_exact_limit_under_heavy_tails():
+    data = generate(np.random.default_rng(0), (8, 50_000), "t3 errors", "both", population=True)
+    variance = 100 / 12
+    limit = SLOPE * variance / (variance + 1)
+    assert sw.ols(data["x"], data["y"]).slope.mean() == pytest.approx(limit, abs=2e-3)

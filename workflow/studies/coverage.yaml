@@ -150,7 +150,7 @@ grid:
           n20: {n: 20}
           n40: {n: 40}
           n200: {}
-          large: {n: 20000, replications: 8, conf_int: false, generator.on_grid: false}
+          large: {n: 50000, replications: 8, conf_int: false, generator.population: true}
         errors:
           y:
             estimators:

@@ -62,15 +62,16 @@ def generate(
     n: int | tuple[int, int],
     design: str,
     errors: Errors,
-    on_grid: bool = True,
+    population: bool = False,
 ) -> dict[str, Floats]:
     """Columns x, y, sx and sy: one sample of n points, or a batch if n is (samples, points).
 
-    Without `on_grid`, uniform noise takes the place of rounding. That keeps a method's large-sample
-    line from sticking to the grid, as a median's does.
+    A `population` is for finding a method's large-sample line. Its x and its errors are evenly
+    spaced quantiles, since a random sample's variance settles very slowly under t₃. And uniform
+    noise takes the place of rounding, so that the line does not stick to the grid.
     """
     chosen = DESIGNS[design]
-    true_x = chosen.true_x.ppf(rng.random(n))
+    true_x = chosen.true_x.ppf(_even_shares(rng, n) if population else rng.random(n))
     if chosen.whole_numbers and errors == "y":
         true_x = np.round(true_x)
     if chosen.whole_numbers and errors == "x":
@@ -82,14 +83,31 @@ def generate(
         sd = np.full(n, chosen.sd(true_x) if errors in (name, "both", "stated") else 0.0)
         if errors == "stated":
             sd *= rng.uniform(0.1, 1, n) / 0.55
-        noise = rng.standard_t(3, n) / np.sqrt(3) if chosen.heavy_tails else rng.normal(size=n)
-        values = columns[name] + sd * noise
+        values = columns[name] + sd * _noise(rng, n, chosen, population)
         if chosen.outliers == name:
             values += _displacements(rng, n, chosen)
         if chosen.whole_numbers:
-            values = np.round(values) if on_grid else values + rng.uniform(-0.5, 0.5, n) * (sd > 0)
+            values = (
+                values + rng.uniform(-0.5, 0.5, n) * (sd > 0) if population else np.round(values)
+            )
         columns |= {name: values, f"s{name}": sd}
     return columns
+
+
+def _noise(
+    rng: np.random.Generator, n: int | tuple[int, int], design: Design, population: bool
+) -> Floats:
+    """Errors of variance 1."""
+    if not population:
+        return rng.standard_t(3, n) / np.sqrt(3) if design.heavy_tails else rng.normal(size=n)
+    shares, places = np.unique(_even_shares(rng, n), return_inverse=True)
+    quantiles = (stats.t(3) if design.heavy_tails else stats.norm).ppf(shares)
+    return quantiles[places] / quantiles.std()
+
+
+def _even_shares(rng: np.random.Generator, n: int | tuple[int, int]) -> Floats:
+    ranks = rng.random(n).argsort(axis=-1)
+    return (ranks + 0.5) / ranks.shape[-1]
 
 
 def _displacements(rng: np.random.Generator, n: int | tuple[int, int], design: Design) -> Floats:
