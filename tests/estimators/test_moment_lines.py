@@ -241,3 +241,30 @@ def test_moment_obliques_interval_covers_despite_its_large_sample_bias():
     fit = sw.moment_oblique(true_x + rng.normal(0, 3, 100_000), true_x + rng.normal(0, 1, 100_000))
     assert fit.slope > 1.01
     assert fit.conf_int(0.99, resamples=199).slope.contains([1, fit.slope]).all()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+@pytest.mark.parametrize(
+    ("fit", "sd_x", "target"),
+    [(sw.ols_inverse, 0, 1.25), (sw.ols, 1, 0.8), (sw.geometric_mean, 0, 1.25**0.5)],
+)
+def test_heavy_tails_in_a_variable_taken_as_exact_do_not_hide_the_limit(fit, sd_x, target, sign):
+    rng = np.random.default_rng(0)
+    true_x, (in_x, in_y) = rng.normal(5, 2, (1500, 200)), rng.standard_t(3, (2, 1500, 200)) / 3**0.5
+    found = fit(true_x + sd_x * in_x, sign * (true_x + in_y))
+    lower, upper = found.band([2, 8])
+    heights = sign * (5 + target * np.array([-3, 3]))
+    assert np.mean((lower < heights) & (heights < upper), axis=0).min() > 0.93
+    lower, upper = found.conf_int().slope
+    assert np.mean((lower < sign * target) & (sign * target < upper)) > 0.93
+
+
+def test_unseen_errors_leave_the_test_of_a_zero_slope_alone():
+    rng = np.random.default_rng(0)
+    x, y = rng.standard_t(3, (2, 400, 50)) + 0.8 * rng.normal(size=(400, 50))
+    fit = sw.ols(x, y)
+    lower, upper = fit.conf_int().slope
+    lower, upper, slope = (each[fit.slope > 0] for each in (lower, upper, fit.slope))
+    mirrored = 2 * slope - upper
+    assert np.array_equal(lower > 0, mirrored > 0)
+    assert np.mean(lower < mirrored - 1e-3) > 0.05

@@ -13,7 +13,8 @@ import numpy as np
 
 from slopewise.arrays import Floats, Ints
 from slopewise.data.sample import Sample
-from slopewise.inference.limits import Limits, Request, t_limits
+from slopewise.inference.limits import Limits, Request, critical_t
+from slopewise.inference.lopsided import make_lopsided
 from slopewise.numerics.basis import Basis, norm, orthonormal_basis, weighted
 from slopewise.numerics.jit import REORDER_SUMS, kernel
 
@@ -199,16 +200,25 @@ def slope_error(design: Design, residuals: Floats) -> tuple[Floats, Floats]:
 
 
 def influence_limits(
-    request: Request, influence: Floats, to_user: Floats, design: Design
+    request: Request, influence: Floats, to_user: Floats, design: Design, *, lopsided: bool = False
 ) -> Limits:
-    """t limits from each unit's influence, with the degrees of freedom that `design` gives."""
+    """t limits from each unit's influence, with the degrees of freedom that `design` gives.
+
+    They are `lopsided` for a line through the means.
+    """
     size, count, width = request.contrasts.shape
     contrasts = np.zeros((size, 1 + count, width))
     contrasts[:, 0, 1], contrasts[:, 1:] = 1.0, request.contrasts
     effects = _effects(contrasts, influence, to_user)
-    se, freedom = norm(effects), beside_the_slope(design.freedom(contrasts), effects)[:, 1:]
-    limits = t_limits(request, np.where(np.isnan(freedom), np.nan, se[:, 1:]), freedom)
-    if np.isnan(freedom[np.isfinite(request.solution.slope)]).any():
+    se, correlations = _errors_and_correlations(effects)
+    freedom = _mixed(design.freedom(contrasts), correlations)
+    estimates, margins = request.estimates, critical_t(request.level, freedom) * se
+    alone = np.isnan(freedom[:, 1:])
+    se = np.where(alone, np.nan, se[:, 1:])
+    limits = Limits(estimates - margins[:, 1:], estimates + margins[:, 1:], se)
+    if lopsided:
+        make_lopsided(limits, request, margins, correlations)
+    if alone.any() and alone[np.isfinite(request.solution.slope)].any():
         unit = "row" if design.clusters is None else "cluster"
         limits.notes.append(f"What rests on a single {unit} has an unbounded interval.")
     return limits
@@ -220,8 +230,17 @@ def beside_the_slope(freedom: Floats, effects: Floats) -> Floats:
     Where errors grow with x, a height's variance is mostly the slope's, whatever the leverages say.
     That share of it gets the slope's freedom, if that is less.
     """
+    return _mixed(freedom, _errors_and_correlations(effects)[1])
+
+
+def _errors_and_correlations(effects: Floats) -> tuple[Floats, Floats]:
+    """Each contrast's standard error, and its correlation with the first."""
     se = norm(effects)
-    share = np.fmax(np.square(np.vecdot(effects, effects[:, :1] / se[:, :1, None]) / se), 0) ** 2
+    return se, np.vecdot(effects, effects[:, :1] / se[:, :1, None]) / se
+
+
+def _mixed(freedom: Floats, correlations: Floats) -> Floats:
+    share = np.fmax(np.square(correlations), 0) ** 2
     mixed = 1 / (share / freedom[:, :1] + (1 - share) / freedom)
     return np.where(freedom[:, :1] < freedom, mixed, freedom)
 

@@ -7,7 +7,7 @@ from slopewise.data.sample import Sample, Solution
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.measurement_error.leave_out import jackknife
 from slopewise.estimators.measurement_error.moment_line import classical_parts, line_through_means
-from slopewise.inference.influence import Design, sandwich_limits, standard_errors
+from slopewise.inference.influence import Design, influence_limits, standard_errors
 from slopewise.inference.limits import Limits, Request, t_limits
 from slopewise.numerics.moments import Moments
 
@@ -22,7 +22,9 @@ def _residuals(request: Request) -> Floats:
 
 
 def _robust_limits(request: Request) -> Limits:
-    return sandwich_limits(request, Design.of(request.sample), _residuals(request))
+    design = Design.of(request.sample)
+    influence = design.influence(_residuals(request))
+    return influence_limits(request, influence, design.to_user, design, lopsided=True)
 
 
 def _classical_limits(request: Request) -> Limits:

@@ -38,7 +38,8 @@ def jackknife(slope: SlopeRule) -> IntervalRule:
 
 def _robust_limits(slope: SlopeRule, request: Request) -> Limits:
     design = Design.of(request.sample)
-    return influence_limits(request, _influence(slope, request), design.to_user, design)
+    influence = _influence(slope, request)
+    return influence_limits(request, influence, design.to_user, design, lopsided=True)
 
 
 def _jackknife_limits(slope: SlopeRule, request: Request) -> Limits:

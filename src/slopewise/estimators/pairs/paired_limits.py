@@ -75,7 +75,7 @@ def _sandwich_limits(request: Request) -> Limits:
     design = Design.of(sample)
     to_basis = design.u @ np.stack([sample.x - at[:, None], np.ones_like(sample.x)], axis=2)
     influence = design.corrected(design.totals(to_basis @ effects.swapaxes(0, 1)))
-    return influence_limits(request, influence, design.to_user, design)
+    return influence_limits(request, influence, design.to_user, design, lopsided=True)
 
 
 MEAN_RULES = {"robust": _sandwich_limits, "analytic": _student_limits}
