@@ -154,3 +154,28 @@ def test_whole_weights_estimate_as_repeated_rows_do(method):
     counts = 1 + np.arange(20_000) % 3
     repeated = method(np.repeat(x, counts), np.repeat(y, counts))
     assert method(x, y, weights=counts).slope == pytest.approx(repeated.slope, rel=1e-3)
+
+
+@pytest.mark.parametrize("method", [sw.adaptive_deming, sw.moment_deming])
+@pytest.mark.parametrize("fault", ["skewed", "shifted"])
+def test_the_band_holds_whether_a_long_tail_is_the_errors_own_or_not(method, fault):
+    rng, size = np.random.default_rng(6), (300, 150)
+    errors = {
+        "skewed": rng.exponential(size=size) - 1,
+        "shifted": rng.normal(size=size) - 4 * (rng.random(size) < 0.1),
+    }[fault]
+    x = rng.uniform(0, 20, size)
+    assert method(x, 1 + x + errors).band(10.0).contains(11).mean() >= 0.93
+
+
+def test_gross_outliers_do_not_widen_the_band():
+    x, y = draw("uniform", (50, 200), 0.2, 0.2)
+    clean = sw.adaptive_deming(x, y).band(2.0)
+    dirty = sw.adaptive_deming(x, y + 6 * (np.arange(200) % 10 == 0)).band(2.0)
+    assert np.median((dirty.upper - dirty.lower) / (clean.upper - clean.lower)) < 1.15
+
+
+def test_a_fan_is_seen_though_one_ratio_hides_it(reference_table):
+    leaves = reference_table("leaflife")
+    fit = sw.adaptive_deming(leaves["lma"], leaves["longev"])
+    assert not fit.identified and "scatter changes" in fit.notes[0]

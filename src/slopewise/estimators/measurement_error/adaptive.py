@@ -19,11 +19,12 @@ from slopewise.arrays import Bools, Floats
 from slopewise.data.sample import Sample, Solution
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.measurement_error.error_checks import (
+    CLEAR,
     along_and_across,
     coarsely_rounded,
-    curvature_gain,
     effective_freedom,
     effective_size,
+    rival_gains,
 )
 from slopewise.estimators.measurement_error.moment_line import (
     line_through_means,
@@ -34,6 +35,8 @@ from slopewise.estimators.measurement_error.shape_evidence import ROUGHNESS, log
 from slopewise.estimators.measurement_error.stray_points import outliers, stray_points, without
 from slopewise.estimators.measurement_error.unknown_ratio import (
     STRAY_POINTS,
+    UNEVEN,
+    Subsets,
     doubts,
     error_details,
     robust_limits,
@@ -54,9 +57,8 @@ _CELLS = (_EDGES[1:] + _EDGES[:-1]) / 2
 _INTERPOLATION = np.vander(2 * _CELLS - 1, len(_NODES)) @ np.linalg.inv(np.vander(2 * _NODES - 1))
 _NEGLIGIBLE = 25.0
 _MOST_ZOOMS = 4
-# The deviance that a curve is charged. Less gives wider intervals for a skewed x, and more lets a
-# slight curve pass unseen.
-_CURVE_COST = 1.5
+# The deviance that a curve or a fan is charged for its one more parameter: Akaike's.
+_RIVAL_COST = 2.0
 
 _NORMAL_X = "The data do not show that x is non-normal."
 _COARSE_GRID = "x or y lies on a coarse grid, which may be rounding."
@@ -74,15 +76,24 @@ class _Posterior(NamedTuple):
 
 
 def _used(sample: Sample) -> Sample:
-    return sample.shared(_rest) if sample.shared(outliers).any() else sample
+    return sample.shared(_rest) if sample.shared(outliers).left_out.any() else sample
 
 
 def _rest(sample: Sample) -> Sample:
-    return without(sample, sample.shared(outliers))
+    return without(sample, sample.shared(outliers).left_out)
 
 
-def _keeps_strays(sample: Sample) -> Bools:
-    return (sample.shared(stray_points) & ~sample.shared(outliers)).sum(axis=1) > 0
+def _subsets(sample: Sample) -> Subsets:
+    stray, (left_out, tail, fan) = sample.shared(stray_points), sample.shared(outliers)
+    used = _used(sample)
+    with_fan, with_tail = (
+        without(sample, stray & ~kept) if (kept & left_out).any() else used for kept in (fan, tail)
+    )
+    return Subsets(used, with_fan, with_tail)
+
+
+def _may_be_a_fan(sample: Sample) -> Bools:
+    return sample.shared(outliers).fan.sum(axis=1) > 0
 
 
 def _shape_evidence(u: Floats, v: Floats, counts: Floats, angle: Floats, turns: Floats) -> Floats:
@@ -146,12 +157,24 @@ def _x_looks_normal(sample: Sample) -> Bools:
     return sample.shared(_posterior).log_bayes_factor < _CLEARLY_NOT_NORMAL
 
 
-def _deviance_with_curves(sample: Sample) -> Floats:
-    """With a skewed x, a slight curve passes for another ratio. So a parabola may compete too."""
+def _rival_deviances(sample: Sample) -> Floats:
+    """Those of each ratio with a parabola, and with a changing scatter, over the plain best."""
     posterior = sample.shared(_posterior)
-    gain = curvature_gain(sample, posterior.positions * posterior.angle[:, None])
-    curved = posterior.deviance - gain
-    return np.minimum(posterior.deviance, curved - curved.min(axis=1, keepdims=True) + _CURVE_COST)
+    gains = rival_gains(sample, posterior.positions * posterior.angle[:, None])
+    return posterior.deviance + _RIVAL_COST - gains
+
+
+def _deviance_with_rivals(sample: Sample) -> Floats:
+    """With a skewed x, a slight curve or fan passes for another ratio. So they compete too."""
+    rivals = sample.shared(_rival_deviances)
+    rivals = rivals - np.minimum(rivals.min(axis=2, keepdims=True), 0)
+    return np.minimum(sample.shared(_posterior).deviance, rivals.min(axis=0))
+
+
+def _hides_a_fan(sample: Sample) -> Bools:
+    """The fit may have chosen the one ratio that hides a fan. Then another fits better with it."""
+    plain, fanned = sample.shared(_posterior).deviance, sample.shared(_rival_deviances)[1]
+    return ((plain > CLEAR**2 - _RIVAL_COST) & (fanned < 0)).any(axis=1)
 
 
 def _profile(sample: Sample, deviance: Floats, critical: Floats) -> tuple[Floats, Floats]:
@@ -181,21 +204,21 @@ def _profile_limits(request: Request) -> Limits:
 
 def _robust_limits(request: Request) -> Limits:
     """The profile, stretched as the sandwich stretches the t test of the residuals against z."""
-    sample = _used(request.sample)
+    sample, _, with_tail = _subsets(request.sample)
     along, across = along_and_across(sample, _estimate(sample))
     se, freedom = slope_error(Design.of(sample, along), across)
     critical = critical_t(request.level, freedom) * se * np.sqrt(effective_freedom(sample))
     lower, upper = _profile(
-        sample, sample.shared(_deviance_with_curves), np.nan_to_num(critical, nan=np.inf)
+        sample, sample.shared(_deviance_with_rivals), np.nan_to_num(critical, nan=np.inf)
     )
     ends = np.where(sample.moments.r > 0, [lower, upper], [-upper, -lower])
-    return robust_limits(request._replace(sample=sample), ends)
+    return robust_limits(request._replace(sample=sample), ends, with_tail)
 
 
 @estimator(
     intervals={"robust": _robust_limits, "profile": _profile_limits},
     for_surveys=("robust",),
-    guard=whole_range_guard(_used),
+    guard=whole_range_guard(_subsets),
     min_points=3,
 )
 def adaptive_deming(sample: Sample) -> Solution:
@@ -220,13 +243,14 @@ def adaptive_deming(sample: Sample) -> Solution:
     >>> round(float(fit.slope), 1), bool(fit.identified)
     (2.0, True)
     """
-    used, left_out = _used(sample), sample.shared(outliers).sum(axis=1)
+    used, left_out = _used(sample), sample.shared(outliers).left_out.sum(axis=1)
     b = _estimate(used)
     details = {"log_bayes_factor": used.shared(_posterior).log_bayes_factor, "n_outliers": left_out}
     own = {
         _NORMAL_X: partial(_x_looks_normal, used),
         _COARSE_GRID: partial(coarsely_rounded, used),
-        STRAY_POINTS: partial(_keeps_strays, sample),
+        UNEVEN: partial(_hides_a_fan, used),
+        STRAY_POINTS: partial(_may_be_a_fan, sample),
     }
     return line_through_means(
         used,

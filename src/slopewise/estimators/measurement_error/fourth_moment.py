@@ -13,7 +13,7 @@ import numpy as np
 from slopewise.arrays import Bools, Floats
 from slopewise.data.sample import Sample, Solution
 from slopewise.estimators.definition import estimator
-from slopewise.estimators.measurement_error.error_checks import effective_size
+from slopewise.estimators.measurement_error.error_checks import along_and_across, effective_size
 from slopewise.estimators.measurement_error.moment_line import (
     centred,
     line_through_means,
@@ -28,6 +28,7 @@ from slopewise.estimators.measurement_error.oblique_geometry import (
 from slopewise.estimators.measurement_error.stray_points import stray_points
 from slopewise.estimators.measurement_error.unknown_ratio import (
     STRAY_POINTS,
+    Subsets,
     doubts,
     error_details,
     has_scatter,
@@ -136,18 +137,26 @@ def _solution(sample: Sample, b: Floats, lam: Floats) -> Solution:
 
 
 def _cumulant_covariance(sample: Sample) -> Floats:
-    """Of the cumulants of xxxy and xyyy, from each row's or cluster's influence on them."""
+    """Of the cumulants of xxxy and xyyy, from each row's or cluster's influence on them.
+
+    They are taken over the product of the two variances, which their ratio does not depend on.
+    Otherwise the noise in the data's scale would count as doubt about that ratio's denominator.
+    """
     u, v = standard_units(sample)
     r, mean = sample.moments.r[:, None], partial(mean_of, sample)
 
     def influence(a: Floats, b: Floats) -> Floats:
         aa, ab = a * a, a * b
         terms = (aa - 3) * ab - 3 * r * aa - mean(aa * a) * b - 3 * mean(aa * b) * a
+        terms -= mean_of(sample, (aa - 3) * ab) * (aa + b * b)
         return terms - mean(terms)
 
-    design = Design.of(sample)
-    effects = np.stack([influence(u, v), influence(v, u)], axis=1) / sample.n
-    totals = design.totals(weighted(effects, sample.weights) / (1 - design.leverages[:, None]))
+    # What sets the ratio is the residual times z³ − 3z, in which far points hide their own errors.
+    b = sample.shared(_clamped_slope)[0]
+    z, square = along_and_across(sample, b)[0], (b * b)[:, None]
+    design, below = Design.of(sample, z * (z * z - 3)), influence(u, v)
+    above = square * below + (influence(v, u) - square * below) / (1 - design.leverages)
+    totals = design.totals(weighted(np.stack([below, above], axis=1) / sample.n, sample.weights))
     return totals @ totals.mT
 
 
@@ -167,11 +176,11 @@ def _fieller_limits(request: Request) -> Limits:
     b = sample.shared(_clamped_slope)[0]
     ends = np.array([np.minimum(flattest, np.abs(b)), np.maximum(steepest, np.abs(b))])
     consistent = request._replace(solution=line_through_means(sample, b))
-    return holding_the_fit(robust_limits(consistent, ends), request)
+    return holding_the_fit(robust_limits(consistent, ends, sample), request)
 
 
 _RULES = {"robust": _fieller_limits}
-_GUARD = whole_range_guard(lambda sample: sample)
+_GUARD = whole_range_guard(lambda sample: Subsets(sample, sample, sample))
 
 
 @estimator(intervals=_RULES, for_surveys=("robust",), guard=_GUARD)

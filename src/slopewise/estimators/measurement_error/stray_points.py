@@ -6,6 +6,7 @@ y are treated alike. The search starts from medians, and repeats on the points t
 """
 
 import dataclasses
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from slopewise.inference.limits import critical_t
 from slopewise.numerics.basis import weighted
 from slopewise.numerics.rounding import rounding_step
 
-_FEWEST_POINTS, _SMALL = 10, 30
+_FEWEST_POINTS, _SMALL, _ENOUGH_TO_SHOW_A_FAN = 10, 30, 100
 _ROUNDS = 5
 # The start keeps points within this many median distances of its line: 3 SDs of normal errors.
 _NEAR = 4.5
@@ -25,8 +26,9 @@ _NEAR = 4.5
 _FALSE_RATE, _MOST_COUNTED = 0.02, 20
 # In SDs along the line from its middle.
 _TOWARD_AN_END = 0.25
-# In an uneven scatter, outliers lie this many times as far out as any other point.
-_GAP = 3.0
+# In an uneven scatter, outliers lie this many times as far out as any other point. Small samples of
+# skewed or uneven errors leave such gaps too, so intervals trust only a wider one.
+_GAP, _SURE_GAP = 3.0, 4.0
 # With less than this unexplained, the scatter is that of floating point.
 _LEAST_SCATTER = 1e-20
 
@@ -48,26 +50,58 @@ def stray_points(sample: Sample) -> Bools:
     return stray & (2 * stray.sum(axis=1, keepdims=True) < sample.n)
 
 
-def outliers(sample: Sample) -> Bools:
-    """The stray points, but for those that are just the widest part of an uneven scatter."""
-    stray = sample.shared(stray_points).copy()
-    if len(rows := np.flatnonzero(stray.any(axis=1))):
-        rest = without(sample.take(rows), stray[rows])
-        middle = np.sign(rest.moments.r)
+class Outliers(NamedTuple):
+    """The strays that a fit leaves out, and those that the errors could have put there.
+
+    `tail` may be the long tail of the errors. `fan` is those of them that may be the widest part
+    of an uneven scatter.
+    """
+
+    left_out: Bools
+    tail: Bools
+    fan: Bools
+
+
+def outliers(sample: Sample) -> Outliers:
+    """All strays are left out, but for those of an uneven scatter that no gap sets apart."""
+    left_out, tail, fan = np.tile(sample.shared(stray_points), (3, 1, 1))
+    if len(rows := np.flatnonzero(left_out.any(axis=1))):
+        stray = left_out[rows]
+        rest = without(sample.take(rows), stray)
+        middle, places = np.sign(rest.moments.r), _places(rest)
+        uneven = (error_faults(rest, middle).uneven | _at_one_end(places, stray))[:, None]
         distances = np.abs(along_and_across(rest, middle)[1])
-        ascending = np.sort(distances, axis=1)[:, sample.n // 2 :]
-        past_gap = ascending[:, 1:] > _GAP * ascending[:, :-1]
-        nearest = ascending[:, 1:].min(axis=1, where=past_gap, initial=np.inf, keepdims=True)
-        uneven = error_faults(rest, middle).uneven | _at_one_end(rest, stray[rows])
-        stray[rows] &= (distances >= nearest) | ~uneven[:, None]
-    return stray
+        left_out[rows] &= _past_a_gap(distances, _GAP) | ~uneven
+        # A fan may widen in proportion to the distance along the line. An even scatter's tail
+        # takes smaller steps, the more points lie beyond them.
+        distances /= np.maximum(uneven * np.abs(places), 1)
+        beyond = np.arange((sample.n - 1) // 2, 0, -1)
+        counted = np.where(beyond > stray.sum(axis=1, keepdims=True), 1, beyond)
+        gaps = np.maximum(_SURE_GAP**counted**-0.5, uneven * _GAP)
+        tail[rows] &= ~(left_out[rows] & _past_a_gap(distances, gaps))
+        fan[rows] = tail[rows] & uneven
+    return Outliers(left_out, tail, fan)
 
 
-def _at_one_end(rest: Sample, stray: Bools) -> Bools:
-    """Where all the strays lie toward one end in both x and y: a fan too small for its test."""
+def _past_a_gap(distances: Floats, gaps: Floats | float) -> Bools:
+    """The points beyond any step, in the upper half of the distances, by more than these ratios."""
+    ascending = np.sort(distances, axis=1)[:, distances.shape[1] // 2 :]
+    past = ascending[:, 1:] > gaps * ascending[:, :-1]
+    return distances >= ascending[:, 1:].min(axis=1, where=past, initial=np.inf, keepdims=True)
+
+
+def _places(rest: Sample) -> Floats:
+    """How far along the line each point lies, in SDs, by whichever of x and y makes that less."""
     u, v = standard_units(rest)
     v = v * np.sign(rest.moments.r)[:, None]
-    high, low = np.minimum(u, v) > _TOWARD_AN_END, np.maximum(u, v) < -_TOWARD_AN_END
+    return np.maximum(np.minimum(u, v), 0) + np.minimum(np.maximum(u, v), 0)
+
+
+def _at_one_end(places: Floats, stray: Bools) -> Bools:
+    """Where all the strays lie toward one end: a fan in too few points for its test."""
+    if stray.shape[1] >= _ENOUGH_TO_SHOW_A_FAN:
+        return np.zeros(len(stray), bool)
+    high, low = places > _TOWARD_AN_END, places < -_TOWARD_AN_END
     return np.logical_or(high.all(axis=1, where=stray), low.all(axis=1, where=stray))
 
 
@@ -102,7 +136,7 @@ def _far_from_both_lines(sample: Sample, stray: Bools) -> Bools:
     scatter = np.fmax(rest.moments.unexplained, np.fmax(step**2 / 4, _LEAST_SCATTER))
     # A small sample cannot show that errors grow with the level, so there the points that lie
     # beyond the rest in both x and y get more room.
-    beyond = np.maximum(np.where(r * u * v > 0, np.minimum(np.abs(u), np.abs(v)) - 1, 0), 0)
+    beyond = np.maximum(np.abs(_places(rest)) - 1, 0)
     variance = scatter[:, None] / freedom * (1 + (beyond * min(1, _SMALL / sample.n)) ** 2)
     # Each residual over its standard error as a prediction, with the same sign for the same side.
     vertical = (v - r * u) / np.sqrt(variance * (sample.n - count + 1 + u * u))

@@ -2,16 +2,22 @@
 
 from collections.abc import Callable, Mapping
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.data.sample import Check, Sample, outcome
-from slopewise.estimators.measurement_error.error_checks import effective_freedom, error_faults
+from slopewise.estimators.measurement_error.error_checks import (
+    effective_freedom,
+    error_faults,
+    pull_on_the_mean,
+)
 from slopewise.estimators.measurement_error.moment_line import (
     NO_CORRELATION,
     classical_parts,
     line_through_means,
+    mean_of,
     standard_units,
 )
 from slopewise.estimators.measurement_error.oblique_geometry import error_shares
@@ -27,17 +33,27 @@ from slopewise.inference.limits import (
     opened_where,
 )
 from slopewise.inference.method import IntervalRule
+from slopewise.numerics.basis import weighted
 
 STRAY_POINTS = "Some points lie far from every possible line."
+UNEVEN = "The scatter changes along the line."
 _SO_UNIDENTIFIED = (
     "So the shape of the data does not identify the slope: it may lie anywhere between the two "
     "least-squares slopes."
 )
 _FAULTS = {
     "not_normal": "The residuals are not normal.",
-    "uneven": "The scatter changes along the line.",
+    "uneven": UNEVEN,
     "curved": "The points follow a curve.",
 }
+
+
+class Subsets(NamedTuple):
+    """The points that a fit uses, and those with any that may belong to a fan, or to a tail."""
+
+    used: Sample
+    with_fan: Sample
+    with_tail: Sample
 
 
 def error_details(sample: Sample, b: Floats) -> dict[str, Floats]:
@@ -59,9 +75,11 @@ def has_scatter(sample: Sample) -> Bools:
 def doubts(sample: Sample, b: Floats, own: Mapping[str, Callable[[], Bools]]) -> dict[str, Check]:
     """Why the slope b may not be identified: a method's `own` causes, and those that all share."""
     faults = partial(sample.shared, partial(error_faults, b=b))
-    causes = dict(own) | {text: partial(_fault, faults, name) for name, text in _FAULTS.items()}
-    checks = {cause: partial(_any_of, sample, check) for cause, check in causes.items()}
-    checks[_SO_UNIDENTIFIED] = partial(_any_of, sample, *causes.values())
+    causes = {cause: [check] for cause, check in own.items()}
+    for name, cause in _FAULTS.items():
+        causes.setdefault(cause, []).append(partial(_fault, faults, name))
+    causes[_SO_UNIDENTIFIED] = [check for checks in causes.values() for check in checks]
+    checks = {cause: partial(_any_of, sample, *each) for cause, each in causes.items()}
     return {NO_CORRELATION: partial(_no_sign, sample), **checks}
 
 
@@ -92,43 +110,66 @@ def _least_squares_errors(sample: Sample) -> Floats:
     return np.stack(errors, axis=1)
 
 
-def robust_limits(request: Request, ends: Floats, *, additive: bool = False) -> Limits:
-    """Limits for every contrast, from the flattest and the steepest standardised slope's size."""
+def robust_limits(
+    request: Request, ends: Floats, with_tail: Sample, *, additive: bool = False
+) -> Limits:
+    """Limits for every contrast, from the flattest and the steepest standardised slope's size.
+
+    Skewed residuals leave the height in doubt. If the skew is the errors' own, the true line passes
+    through the mean of the points `with_tail`. If some points are shifted, it passes through the
+    others. The limits hold both.
+    """
     sample, moments = request.sample, request.sample.moments
     slopes = np.nan_to_num(ends, nan=np.inf, posinf=np.inf) * (moments.sd_y / moments.sd_x)
     slopes = np.where(has_scatter(sample), np.sign(moments.r) * slopes, request.solution.slope)
-    rest = sandwich_limits(request, Design.without_x(sample), request.solution.residuals(sample))
+    residuals = request.solution.residuals(sample)
+    rest = sandwich_limits(request, Design.without_x(sample), residuals)
     levers, margins = classical_parts(request)[0], (rest.upper - rest.lower) / 2
     lower, upper = np.sort(slopes, axis=0)
-    return limits_from_slope(request, lower, upper, levers, margins, additive=additive)
+    limits = limits_from_slope(request, lower, upper, levers, margins, additive=additive)
+    height = request.contrasts[..., 0]
+    moves = [-pull_on_the_mean(sample, residuals)[:, None] * height]
+    if with_tail is not sample:
+        shift = mean_of(with_tail, residuals)
+        whole = sandwich_limits(request, Design.without_x(with_tail), residuals - shift)
+        wider = (whole.upper - whole.lower) / 2 - margins
+        moves += [shift * height - wider, shift * height + wider]
+    moved = np.where(np.isnan(moves) | (height == 0), 0, moves)
+    limits.lower += moved.min(axis=0, initial=0)
+    limits.upper += moved.max(axis=0, initial=0)
+    return limits
 
 
-def whole_range_guard(used: Callable[[Sample], Sample]) -> IntervalRule:
+def whole_range_guard(subsets: Callable[[Sample], Subsets]) -> IntervalRule:
     """Where the slope is not identified, a guard that holds both least-squares intervals.
 
-    It takes them from the points that are `used`, and again without any strays among those.
+    It takes them from the points with the strays that may belong to a fan, and again with none.
     """
 
     def guard(request: Request) -> Limits:
-        fitted, stray = used(request.sample), request.sample.shared(stray_points)
+        used, with_fan, with_tail = subsets(request.sample)
         doubted = np.any([outcome(each) for each in request.solution.unidentified.values()], axis=0)
-        limits = opened_where(_no_sign(fitted, request.level), request)
-        _hold_both_lines(limits, request, fitted, doubted)
-        _hold_both_lines(limits, request, without(request.sample, stray), doubted & stray.any(1))
+        limits = opened_where(_no_sign(used, request.level), request)
+        _hold_both_lines(limits, request, with_fan, with_tail, doubted)
+        stray = request.sample.shared(stray_points)
+        if (some_kept := doubted & weighted(stray.astype(float), with_fan.weights).any(1)).any():
+            rest = without(request.sample, stray)
+            _hold_both_lines(limits, request, rest, rest, some_kept)
         return limits
 
     return guard
 
 
-def _hold_both_lines(limits: Limits, request: Request, sample: Sample, applies: Bools) -> None:
+def _hold_both_lines(
+    limits: Limits, request: Request, sample: Sample, with_tail: Sample, applies: Bools
+) -> None:
     rows = np.flatnonzero(applies)
     if not len(rows):
         return
-    sample = sample if applies.all() else sample.take(rows)
-    contrasts = contrasts_for(request.contrasts, rows)
+    if not applies.all():
+        taken = sample.take(rows)
+        sample, with_tail = taken, taken if with_tail is sample else with_tail.take(rows)
     middle = line_through_means(sample, np.sign(sample.moments.r))
+    request = Request(sample, middle, request.level, contrasts_for(request.contrasts, rows), {})
     ends = np.maximum(np.abs(sample.moments.r) - least_squares_margins(sample, request.level), 0)
-    found = robust_limits(
-        Request(sample, middle, request.level, contrasts, {}), ends ** [[1], [-1]], additive=True
-    )
-    limits.hold(found, rows)
+    limits.hold(robust_limits(request, ends ** [[1], [-1]], with_tail, additive=True), rows)
