@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 _IMPORT_ROOT = Path(__file__).parents[2]
+_IMPORTS = ast.Import, ast.ImportFrom
 _NOT_CODE = {"annotation", "returns", "type_comment", "type_params", "kind", "ctx"}
 # How kernels are compiled and how progress is shown change no result.
 _PLUMBING = ("slopewise.numerics.jit", "slopewise.progress")
@@ -47,8 +48,8 @@ def code_digest(*roots: str, leave_out: Iterable[str] = ()) -> str:
 
 def spelt_out(statements: list[ast.stmt]) -> str:
     """Any code as text in which, as in `code_digest`, only what runs counts."""
-    imports = ast.Import | ast.ImportFrom
-    words = (ast.unparse(each) if isinstance(each, imports) else each for each in _walk(statements))
+    parts = _walk(statements, [])
+    words = (ast.unparse(each) if isinstance(each, _IMPORTS) else each for each in parts)
     return " ".join(each for each in words if isinstance(each, str))
 
 
@@ -65,7 +66,7 @@ def _described(module: str, name: str) -> _Description:
     if name not in definitions:
         return _Description("", [(f"{module}.{name}", "")] if _file_of(f"{module}.{name}") else [])
     words, uses = [], []
-    for node in _walk(definitions[name]):
+    for node in _walk(definitions[name], []):
         if isinstance(node, str):
             words.append(node)
         elif isinstance(node, ast.Name) and node.id in definitions:
@@ -73,31 +74,32 @@ def _described(module: str, name: str) -> _Description:
         elif isinstance(node, ast.ImportFrom) and node.module and _file_of(node.module):
             uses += [(node.module, alias.name) for alias in node.names]
             words += [ast.unparse(alias) for alias in node.names if alias.asname]
-        elif isinstance(node, ast.Import | ast.ImportFrom):
+        elif isinstance(node, _IMPORTS):
             uses += [(alias.name, "") for alias in node.names]
             words.append(ast.unparse(node))
     return _Description(" ".join(words), uses)
 
 
-def _walk(node: Any) -> Iterator[Any]:
-    """The nodes that run, each followed by words that spell it out. Imports are not entered."""
-    if isinstance(node, ast.Import | ast.ImportFrom):
-        yield node
+def _walk(node: Any, found: list[Any]) -> list[Any]:
+    """Add the nodes that run, each followed by words that spell it out. Imports are not entered."""
+    if isinstance(node, _IMPORTS):
+        found.append(node)
     elif isinstance(node, ast.Constant):
-        yield repr(node.value)
+        found.append(repr(node.value))
     elif isinstance(node, list):
         for item in node:
             if not (isinstance(item, ast.Expr) and isinstance(item.value, ast.Constant)):
-                yield from _walk(item)
+                _walk(item, found)
     elif isinstance(node, ast.AST):
-        yield from (node, f"{type(node).__name__}(")
-        for field, value in ast.iter_fields(node):
-            if field not in _NOT_CODE and value not in (None, []):
-                yield f"{field}="
-                yield from _walk(value)
-        yield ")"
+        found += node, f"{type(node).__name__}("
+        for field in node._fields:
+            if field not in _NOT_CODE and (value := getattr(node, field, None)) not in (None, []):
+                found.append(f"{field}=")
+                _walk(value, found)
+        found.append(")")
     else:
-        yield repr(node)
+        found.append(repr(node))
+    return found
 
 
 @functools.cache

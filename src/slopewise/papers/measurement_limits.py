@@ -1,7 +1,6 @@
 """What the paper's estimators tend to in large samples, and how often its condition fails."""
 
 import numpy as np
-from scipy import stats
 
 from slopewise.arrays import Column, Floats
 from slopewise.estimators.measurement_error.compromise import oblique
@@ -32,6 +31,8 @@ def limiting_bias_of_lam(table: str) -> float:
 
 def kurtosis_not_shown(table: str) -> tuple[float, float]:
     """The shares of samples that pass a 5% test for normal kurtosis: of x, and along the line."""
+    from scipy import stats  # slow to import
+
     slope, sd_tau, sd_delta = DESIGNS[table]
     random = np.random.default_rng(1)
     true_x = random.uniform(0, _RANGE_OF_X, (KURTOSIS_SAMPLES, _N))

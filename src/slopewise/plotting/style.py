@@ -10,6 +10,7 @@ from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager, get_font
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
 
 # The palette of Okabe and Ito, with its yellow, which is faint on white, replaced by grey.
@@ -62,7 +63,7 @@ def new_figure(
 ) -> tuple[Figure, Any]:
     """A figure of `width` by `height` inches in the style, and its axes as `subplots` gives."""
     use_style()
-    figure = _InAnyScript(figsize=(width, height), layout="constrained")
+    figure = Figure(figsize=(width, height), layout=_LayoutInAnyScript())
     return figure, figure.subplots(rows, columns, **subplots)
 
 
@@ -77,14 +78,14 @@ def new_grid(count: int, columns: int, **options: Any) -> tuple[Figure, list[Axe
     return figure, axes[:count]
 
 
-class _InAnyScript(Figure):
+class _LayoutInAnyScript(ConstrainedLayoutEngine):
     """Draws the characters that our fonts lack, such as Chinese, in any installed font."""
 
-    def draw(self, renderer: Any) -> None:
-        for text in self.findobj(Text):
+    def execute(self, fig: Figure) -> Any:
+        for text in fig.findobj(Text):
             if foreign := frozenset(char for char in text.get_text() if not char.isascii()):
                 text.set_fontfamily(_families_for(foreign))
-        super().draw(renderer)
+        return super().execute(fig)
 
 
 @functools.cache

@@ -48,7 +48,6 @@ class Page:
             figure.text(0.998, 0.002, "quick run", ha="right", va="bottom", size=7, color=RED)
         pdf, png = self._files("figures", stem, "pdf", "png")
         save_figure(figure, png)
-        figure.set_layout_engine("none")  # laying out is half the cost of a drawing
         save_figure(figure, pdf)
         publish_display_data(
             {"image/png": base64.b64encode(png.read_bytes()).decode(), "text/plain": caption},

@@ -18,7 +18,9 @@ from slopewise.text import unknown
 # Options that the engine fills in, for a user's function that has them.
 _GIVEN_TO_GENERATOR = COEFFICIENTS
 _GIVEN_TO_ESTIMATOR = ("rng", "level")
+# Means and variances that save the import of scipy.stats, which takes as long as Snakemake's.
 _STANDARD_MOMENTS = {"norm": (0.0, 1.0), "uniform": (0.5, 1 / 12), "expon": (1.0, 1.0)}
+_STANDARD_MOMENTS["cauchy"] = math.nan, math.nan
 
 
 def resolve_design(cell: schema.CellSettings, folder: Path) -> dict[str, Any]:
@@ -168,6 +170,9 @@ def _distribution(given: schema.Distribution, place: Place) -> dict[str, Any]:
 def _standard_moments(name: str, shapes: tuple[tuple[str, float], ...]) -> tuple[float, float]:
     if name in _STANDARD_MOMENTS and not shapes:
         return _STANDARD_MOMENTS[name]
+    match name, shapes:
+        case "t", [("df", df)] if df > 2:
+            return 0.0, df / (df - 2)
     import numpy as np
     from scipy import stats
 
