@@ -1,6 +1,6 @@
 """Runs kernels' own source as plain Python, which for a small file ends long before numba would.
 
-Work is counted in calls and turns of `range`, not in seconds, so a command always takes the same
+Work is counted in turns of `range`, not in seconds, so a command always takes the same
 path. A call that outgrows the allowance is undone and left to the compiler. So is one that raises
 where compiled code would go on, as on overflow. One difference is silent, and
 kernels must avoid it: NumPy adds two booleans as `or`.
@@ -12,12 +12,11 @@ from typing import Any
 
 import numpy as np
 
-_STEPS = 6_000_000  # two or three seconds
-_STEPS_TO_ENTER = 2
+_STEPS = 3_000_000  # two or three seconds
 # Of a kernel's first array, which holds its data. Later ones may be scratch space.
 MOST_ROWS, _MOST_VALUES = 512, 4096
 # Light kernels take more, for less long: every later run pays for this, where it could load them.
-_MOST_LIGHT_VALUES, _LIGHT_STEPS = 5000, 1_000_000
+_MOST_LIGHT_VALUES, _LIGHT_STEPS = 5000, 600_000
 
 
 class TooMuchWork(Exception):
@@ -68,12 +67,7 @@ class Interpreter:
             plain = FunctionType(code, scope, None, source.__defaults__, source.__closure__)
             if kernel.wraps_around:
                 plain = np.errstate(over="ignore")(plain)
-
-            def twin(*arguments: Any, **keywords: Any) -> Any:
-                self._spend(_STEPS_TO_ENTER)
-                return plain(*arguments, **keywords)
-
-            self._twins[kernel] = twin
+            self._twins[kernel] = plain
             for name in source.__code__.co_names:
                 if isinstance(scope.get(name), type(kernel)):
                     scope[name] = self._twin(scope[name])
