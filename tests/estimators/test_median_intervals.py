@@ -157,3 +157,15 @@ def test_passing_bablok_matches_mcr(name, reference, reference_xy):
         expected = [peer["intercept"], peer["slope"], *peer["intercept_ci"], *peer["slope_ci"]]
         assert_allclose(found, expected, rtol=1e-4)
     assert fit.conf_int(method="analytic").slope == limits.slope
+
+
+@pytest.mark.parametrize("name", ["paired_wwthl", "paired_hodges_lehmann", "mallows"])
+def test_intervals_allow_for_which_x_were_drawn_along_a_curve(name):
+    def fit(shape):
+        rng = np.random.default_rng(0)
+        true_x = 2 * rng.weibull(0.7, shape)
+        return getattr(sw, name)(*(true_x + rng.normal(0, 0.5, (2, *shape))))
+
+    limit = fit((4, 50_000)).slope.mean()
+    lower, upper = fit((2000, 200)).conf_int().slope
+    assert np.mean((lower < limit) & (limit < upper)) > 0.93

@@ -39,8 +39,10 @@ def _solve(sample: Sample, location: Location, centre: float | None) -> Solution
     return Solution(slope, height - slope * at, status)
 
 
-def _of_medians(reweigh: Callable[[Floats], Floats]) -> Callable[..., Estimator]:
-    rules = median_rules(reweigh)
+def _of_medians(
+    location: Location, reweigh: Callable[[Floats], Floats]
+) -> Callable[..., Estimator]:
+    rules = median_rules(location, reweigh)
     return estimator(intervals=rules, for_surveys=("robust",), per_point=("order_by",))
 
 
@@ -64,7 +66,7 @@ def paired_mean(
     return _solve(sample, weighted_mean, centre)
 
 
-@_of_medians(equal_weights)
+@_of_medians(median, equal_weights)
 def paired_median(
     sample: Sample, *, order_by: Column = None, centre: float | None = None
 ) -> Solution:
@@ -82,7 +84,7 @@ def paired_median(
     return _solve(sample, median, centre)
 
 
-@_of_medians(np.asarray)
+@_of_medians(weighted_median, np.asarray)
 def paired_weighted_median(
     sample: Sample, *, order_by: Column = None, centre: float | None = None
 ) -> Solution:
@@ -99,7 +101,7 @@ def paired_weighted_median(
     return _solve(sample, weighted_median, centre)
 
 
-@_of_medians(clipped_weights)
+@_of_medians(wwthl, clipped_weights)
 def paired_wwthl(
     sample: Sample, *, order_by: Column = None, centre: float | None = None
 ) -> Solution:
@@ -119,7 +121,7 @@ def paired_wwthl(
     return _solve(sample, wwthl, centre)
 
 
-@_of_medians(capped_weights)
+@_of_medians(hodges_lehmann, capped_weights)
 def paired_hodges_lehmann(
     sample: Sample, *, order_by: Column = None, centre: float | None = None
 ) -> Solution:

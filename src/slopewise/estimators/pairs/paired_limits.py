@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.arrays import Floats
 from slopewise.data.sample import Sample
-from slopewise.estimators.pairs.locations import weighted_mean, weighted_median
+from slopewise.estimators.pairs.locations import Location, weighted_mean, weighted_median
 from slopewise.estimators.pairs.pairing import (
     Pairs,
     centre_of,
@@ -29,6 +29,8 @@ from slopewise.inference.spreading import with_y_spread
 from slopewise.progress import progress
 
 _VALUES_IN_CACHE = 2**16
+# How far a Walsh median lies from the median by chance, as a share of the width of the interval.
+_APART_BY_CHANCE = 0.2
 
 
 def _scrambled_pairs(sample: Sample) -> Pairs:
@@ -81,7 +83,9 @@ def _sandwich_limits(request: Request) -> Limits:
 MEAN_RULES = {"robust": _sandwich_limits, "analytic": _student_limits}
 
 
-def median_rules(reweigh: Callable[[Floats], Floats]) -> dict[str, IntervalRule]:
+def median_rules(
+    location: Location, reweigh: Callable[[Floats], Floats]
+) -> dict[str, IntervalRule]:
     """The sign test under the weights that `reweigh` makes of the inverse variances."""
 
     def classical(request: Request) -> Limits:
@@ -94,12 +98,18 @@ def median_rules(reweigh: Callable[[Floats], Floats]) -> dict[str, IntervalRule]
         spread, solution = request.sample.shared(with_y_spread), request.solution
         pairs, at = spread.shared(_scrambled_pairs), centre_of(spread, request.options["centre"])
         values, weights = pairs.slope_and_height(at)
-        weights = reweigh(weights)
+        own, weights = location(values, weights), reweigh(weights)
         fitted = np.stack([solution.slope, solution.intercept + solution.slope * at], axis=1)
         middle = weighted_median(values, weights)
         scores = weights * np.nan_to_num(np.sign(values - middle[..., None]))
-        region = _region(request, spread, pairs, scores, sign_margin(weights, request.level))
+        margins = sign_margin(weights, request.level)
+        margins[:, 0] *= _through_curvature(request, spread, pairs, weights[:, 0])
+        region = _region(request, spread, pairs, scores, margins)
         lower, upper = values_within(values, weights, region.highest, region.lowest)
+        # The test is of the weighted median, and skewed values give a Walsh median another target.
+        apart = own - middle
+        apart *= np.fmax(1 - ((upper - lower) * _APART_BY_CHANCE / apart) ** 2, 0)
+        lower, upper = lower + np.fmin(apart, 0), upper + np.fmax(apart, 0)
         known = np.stack([np.minimum(lower, fitted), fitted, np.maximum(upper, fitted)], axis=2)
 
         def line_at(slope_sum: Floats, height_sums: Floats) -> tuple[Floats, Floats]:
@@ -110,6 +120,21 @@ def median_rules(reweigh: Callable[[Floats], Floats]) -> dict[str, IntervalRule]
         return explained(limits_over_lines(request, known[:, 0], lines), request)
 
     return {"robust": robust, "analytic": classical}
+
+
+def _through_curvature(request: Request, sample: Sample, pairs: Pairs, weights: Floats) -> Floats:
+    """By what factor the slope's sum varies more than it would at fixed x.
+
+    Along a curve, the slope depends on which x the sample holds. A pair's two points then lie on
+    the same side of the line through the central points, which their difference does not show.
+    """
+    signs = np.sign(request.solution.residuals(sample))
+    sides = (signs.take(pairs.left) + signs.take(pairs.right))[:, 0] / 2
+    outward = np.linspace(1, 0, sides.shape[1])
+    centred = outward - outward.mean()
+    # The square of the trend in `sides` from the innermost pair to the outermost, less its noise.
+    bend = np.fmax((sides @ centred) ** 2 / (centred @ centred) - 0.5, 0) / (centred @ centred)
+    return np.sqrt(1 + np.fmax(bend * (weights**2 @ outward**2) / np.vecdot(weights, weights), 0))
 
 
 def _region(

@@ -7,19 +7,27 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.robust.coarse import least_scale
-from slopewise.estimators.robust.convex import HUBER_K, huber_coefficients
+from slopewise.estimators.robust.convex import HUBER_K, huber_coefficients, leverage_weights
 from slopewise.estimators.robust.sandwich import (
+    Sandwich,
     Scores,
+    design_for,
     equal_variance_limits,
     sandwich_margins,
     smoothed_sandwich,
     widened,
 )
 from slopewise.estimators.robust.units import ROUNDING, Units, leveraged_units
-from slopewise.inference.limits import Limits, Request
+from slopewise.inference.influence import Design
+from slopewise.inference.limits import Limits, Request, critical_t
+from slopewise.numerics.basis import weighted
 
 # A point counts as an outlier in part from the first number of scales, and fully at the second.
 _OUTLYING = 3.5, 5.0
+# Over √n, the relative error of the place where Mallows's weights fall, when x is skewed.
+_REACH_ERROR = 2.5
+# A greater change of the reach takes in so much of a small sample that the move is mostly noise.
+_MOST_DOUBT = 0.3
 _TOO_FAR_OUT = (
     "Fewer than two points are expected beyond this quantile, so the data do not bound it."
 )
@@ -47,9 +55,37 @@ def huber_limits(request: Request) -> Limits:
     # Outliers on one side shift the fit by an amount that does not shrink as n grows.
     sizes = np.abs(residuals) / np.maximum(np.maximum(scale, least)[:, None], window / 0.8)
     outlying = np.interp(sizes, _OUTLYING, (0, 1))
-    pull = sandwich.design.pulls(np.fmax(outlying, 0) * scores.values).sum(axis=2)
-    cleaned = freed - np.vecdot(sandwich.design.to_user, pull[:, None])
-    return widened(request, sandwich_margins(request, sandwich, None), freed, cleaned)
+    cleaned = freed - _step(sandwich.design, np.fmax(outlying, 0) * scores.values)
+    limits = sandwich_margins(request, sandwich, None)
+    if "reach" in request.options and "x_weights" not in request.sample.per_point:
+        _allow_for_reach(limits, request, units, sandwich, scores.values)
+    return widened(request, limits, freed, cleaned)
+
+
+def _allow_for_reach(
+    limits: Limits, request: Request, units: Units, sandwich: Sandwich, scores: Floats
+) -> None:
+    """Widen for the error of the place where Mallows's weights fall, which comes from the sample.
+
+    That place matters unless the line is the same along all of x. Each of its own confidence limits
+    moves the fit, and that move adds in quadrature to the margin on its side.
+    """
+    sample, estimates = request.sample, request.estimates
+    doubt = min(critical_t(request.level, np.inf) * _REACH_ERROR / sample.n**0.5, _MOST_DOUBT)
+    below, above = estimates - limits.lower, limits.upper - estimates
+    own = _step(sandwich.design, scores)
+    for reach in request.options["reach"] * np.exp([-doubt, doubt]):
+        weights = leverage_weights(sample.x, sample.controls, sample.weights, reach)
+        other = units._replace(w=weighted(weights, sample.weights))
+        step = _step(design_for(request, other, sandwich.rates), scores) - own
+        move = np.vecdot(request.contrasts, step[:, None])
+        below, above = np.hypot(below, np.fmin(move, 0)), np.hypot(above, np.fmax(move, 0))
+    limits.lower, limits.upper = estimates - below, estimates + above
+
+
+def _step(design: Design, scores: Floats) -> Floats:
+    """How far these scores move the user's coefficients, by one step of Newton's method."""
+    return np.vecdot(design.to_user, design.pulls(scores).sum(axis=2)[:, None])
 
 
 def classical_huber_limits(request: Request) -> Limits:
