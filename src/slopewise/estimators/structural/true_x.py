@@ -16,7 +16,7 @@ _MOST_STEPS, _SETTLED = 500, 0.01
 # In units of the variance of the measured values.
 _LEAST_VARIANCE = 0.003
 # Beyond this many rows, those within these steps in value and in log variance are fitted as one.
-_MOST_UNGROUPED, _ALIKE_VALUES, _ALIKE_ERRORS = 1000, 0.04, 0.3
+_MOST_UNGROUPED, _ALIKE_VALUES, _ALIKE_ERRORS = 250, 0.04, 0.3
 
 
 def components_of(regressors: Floats, variances: Floats, weights: Floats) -> Floats:

@@ -32,6 +32,8 @@ class Spread:
         design, whitening = self._design
         influence = self._pulls.copy()
         influence[:, :p] = design.corrected(whitening.mT @ influence[:, :p])
+        if self.sample.clusters is None:
+            influence[:, :p] *= self._relief[:, None]
         to_user = self._to_user.copy()
         # The whitening's columns are orthogonal, so this undoes its transpose.
         to_user[..., :p] = to_user[..., :p] @ (whitening / np.sum(whitening**2, 1, keepdims=True))
@@ -161,6 +163,17 @@ class Spread:
     def _to_user(self) -> Floats:
         """From terms of the equations to their effects on the user's coefficients."""
         return self.root.to_user @ self._inverse[:, :-1]
+
+    @cached_property
+    def _relief(self) -> Floats:
+        """Turns HC3 into HC2 for the part of a row's leverage that it owes to its precision.
+
+        HC2 is right for the modelled variances. HC3's surplus is for scatter that grows toward the
+        ends of the line, where a precise row is no more likely to lie than another.
+        """
+        precisions, leverages = self.root.state[:, at.PRECISION], self._design[0].leverages
+        by_place = leverages * np.minimum(precisions.mean(axis=1, keepdims=True) / precisions, 1)
+        return np.sqrt(np.nan_to_num((1 - leverages) / (1 - by_place), nan=1.0).clip(0, 1))
 
     @cached_property
     def _pulls(self) -> Floats:
