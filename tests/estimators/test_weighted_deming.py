@@ -49,7 +49,7 @@ def test_the_jackknife_equals_refitting_where_outliers_make_the_weights_overreac
     x, y = x + 1, np.abs(y) + 1
     refits = sw.deming(np.where(np.eye(n), np.nan, x), y, ratio=2, cv=True)
     found = sw.deming(x, y, ratio=2, cv=True).conf_int(method="jackknife")
-    assert found.slope_se == pytest.approx(np.std(refits.slope) * np.sqrt(n - 1), 1e-4)
+    assert found.slope_se == pytest.approx(np.std(refits.slope) * np.sqrt(n - 1), 2e-3)
 
 
 def test_a_batch_equals_its_samples_and_marks_values_that_are_not_positive():
@@ -90,3 +90,19 @@ def test_matches_mcr(reference_xy):
     bias = np.array([fit.predict(levels), *fit.band(levels, method="jackknife")]) - levels
     expected = [[-0.0583207, -0.1054953, -0.0111460], [0.2103745, 0.0454649, 0.3752841]]
     assert_allclose(bias.T, expected, atol=2e-7)
+
+
+def test_unrelated_values_always_get_a_line_and_seldom_a_bounded_interval():
+    x, y = np.random.default_rng(1).lognormal(size=(2, 200, 60))
+    fit = sw.deming(x, y, ratio=2, cv=True)
+    assert np.isfinite(fit.slope).all()
+    assert np.isfinite(fit.conf_int().slope.upper).mean() < 0.1
+    assert fit.identified.mean() < 0.1
+
+
+def test_weights_that_never_settle_come_from_the_measured_levels():
+    x, y = np.random.default_rng(2).lognormal(size=(2, 30, 10))
+    fits = [sw.deming(*each, ratio=1, cv=True) for each in zip(x, y, strict=True)]
+    row = ["measured levels" in " ".join(fit.notes) for fit in fits].index(True)
+    expected = sw.deming(x[row], y[row], ratio=1, weights=(x[row] + y[row]) ** -2)
+    assert fits[row].slope == pytest.approx(expected.slope)

@@ -112,13 +112,17 @@ def find_outliers(
     threshold = false_alarm / sample.n * sample.freedom / (sample.freedom + 10)
     suspect = min(_ORDINARY, -ndtri(threshold / 2))
     clean = np.abs(screen.residuals) <= max(_ORDINARY, np.quantile(np.abs(screen.residuals), 0.6))
-    for _ in range(_MOST_ROUNDS):
+    rounds: list[Outliers] = []
+    starts: list[bytes] = []
+    while clean.tobytes() not in starts and len(starts) < _MOST_ROUNDS:
+        starts.append(clean.tobytes())
         scores, p_values = screen.against(clean, suspect)
         stricter = np.where(clean, 1, _STRICTER.get(int(np.sum(~clean)), 1))
-        before, clean = clean, ~(p_values < threshold / stricter)
-        if np.array_equal(before, clean):
-            break
-    return Outliers(data, fit, scores, p_values, ~clean)
+        clean = ~(p_values < threshold / stricter)
+        rounds.append(Outliers(data, fit, scores, p_values, ~clean))
+    # The flags may come round in a cycle. Its most lenient round then gives the verdict.
+    first = starts.index(clean.tobytes()) if clean.tobytes() in starts else -1
+    return min(rounds[first:], key=lambda each: each.flagged.sum())
 
 
 class _Screen:

@@ -42,6 +42,14 @@ _TOO_WEAK = (
     "x and y are too weakly correlated to rule out a vertical line, so the data do not identify "
     "the slope."
 )
+_MEASURED_LEVELS = (
+    "Some points lie too far from any line to take their levels from it, so the weights come from "
+    "the measured levels."
+)
+_NO_RELATION_IN_LOGS = (
+    "The logarithms of x and y show no significant correlation, so the data do not identify the "
+    "slope."
+)
 _NO_RELATION = "x and y show no significant correlation."
 # Scatter biases the line before it is significant, so the default interval allows for it sooner.
 _SUSPECTED_SCATTER = 0.25
@@ -184,18 +192,32 @@ class _ByPrecision(Sample):
         return False
 
 
+def _in_logs(sample: Sample) -> Sample:
+    return replace(sample, x=np.log(sample.x), y=np.log(sample.y))
+
+
+def _unrelated(sample: Sample, level: float = REPORTING_LEVEL) -> Bools:
+    """Weights that follow the level make even unrelated x and y correlate. Logarithms need none."""
+    return uncorrelated(sample.shared(_in_logs), level) & sample.intercept & (sample.freedom > 0)
+
+
 def _weighted_solution(sample: Sample, ratio: Floats) -> Solution:
     if sample.controls is not None:
         raise DataError("deming cannot take controls with cv=True; take logarithms of x and y")
     positive = np.minimum(sample.x, sample.y).min(axis=1) > 0
     weighting = Weighting.of(sample, ratio)
     weights = weighted(weighting.weights, sample.weights)
-    settled = positive & np.isfinite(weights).all(axis=1)
-    columns = sample.columns | {"weights": np.where(settled[:, None], weights, 1.0)}
+    usable = positive & np.isfinite(weights).all(axis=1)
+    columns = sample.columns | {"weights": np.where(usable[:, None], weights, 1.0)}
     by_level = (Sample if sample.is_survey else _ByPrecision).of(columns, sample.intercept)
     solution = _solve(by_level, ratio)
-    failure = np.where(positive, Status.NOT_CONVERGED.value, Status.NOT_POSITIVE.value)
-    solution.status = np.where(settled, solution.status, failure)  # type: ignore[arg-type]
+    failure = np.where(positive, Status.UNCORRELATED.value, Status.NOT_POSITIVE.value)
+    solution.status = np.where(usable, solution.status, failure)  # type: ignore[arg-type]
+    solution.unidentified = {
+        **solution.unidentified,
+        _NO_RELATION_IN_LOGS: partial(_unrelated, sample),
+    }
+    solution.cautions = {**solution.cautions, _MEASURED_LEVELS: ~weighting.points.follow[:, 0]}
     solution.details = {"_weighting": weighting, "_by_level": by_level}
     return solution
 
@@ -234,6 +256,13 @@ def _by_leaving_out(rule: IntervalRule, limits: Callable[..., Limits], request: 
     return limits(request, *weighting.influence(request.sample))
 
 
+def _deming_guard(request: Request) -> Limits:
+    limits = _as_solved(_guard, request)
+    if "_weighting" in request.solution.details:
+        limits.hold(opened_where(_unrelated(request.sample, request.level), request))
+    return limits
+
+
 def _default_limits(request: Request) -> Limits:
     """Stretched to hold the structural line's, where there may be scatter beyond stated errors."""
     limits = _by_leaving_out(robust(_slope), influence_limits, request)
@@ -251,7 +280,7 @@ def _default_limits(request: Request) -> Limits:
         "analytic": partial(_as_solved, _exact_limits),
     },
     for_surveys=("robust", "jackknife"),
-    guard=partial(_as_solved, _guard),
+    guard=_deming_guard,
     per_point=("sx", "sy"),
 )
 def deming(
