@@ -30,7 +30,7 @@ def test_without_stated_errors_it_is_least_squares():
     for given in ({}, {"intercept": False}, design):
         fit, plain = sw.structural(X, Y, **given), sw.ols(X, Y, **given)
         assert_allclose(coefficients(fit), coefficients(plain), 1e-9)
-        assert_allclose(fit.conf_int().slope, plain.conf_int().slope, 1e-5)
+        assert_allclose(fit.conf_int().slope_se, plain.conf_int().slope_se, 1e-5)
     student = sw.ols(X, Y).conf_int(method="analytic").slope
     assert_allclose(sw.structural(X, Y).conf_int(method="analytic").slope, student, 1e-5)
     assert sw.structural(X, Y).scatter == pytest.approx(sw.ols(X, Y).residuals.std())
@@ -233,3 +233,14 @@ def test_the_normal_likelihood_is_steeper_on_m_sigma_because_it_is_biased_there(
     theirs, ours = normal_likelihood_slope(x, y, sx, sy), sw.structural(x, y, sx=sx, sy=sy).slope
     assert theirs.mean() - 5 > 1.5 * theirs.std()
     assert abs(ours.mean() - 5) < 0.15 * ours.std()
+
+
+def test_unequal_stated_errors_cost_little_width():
+    rng, size = np.random.default_rng(7), (1000, 40)
+    true, (sx, sy) = rng.normal(5, 2, size), rng.uniform(0.1, 1, (2, *size))
+    fit = sw.structural(rng.normal(true, sx), rng.normal(true, sy), sx=sx, sy=sy)
+    default, classical = fit.conf_int().slope, fit.conf_int(method="analytic").slope
+    assert default.contains(1).mean() >= 0.93
+    assert np.median(default.upper - default.lower) < 1.15 * np.median(
+        classical.upper - classical.lower
+    )
