@@ -6,8 +6,9 @@ That sum is noisy when a few units dominate it, so each contrast gets Satterthwa
 freedom from the leverages alone, as Bell and McCaffrey (2002) proposed.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -38,6 +39,7 @@ class Design:
     curvature: Floats | None
     weights: Floats | None
     clusters: Ints | None
+    _latest: tuple[Any, Floats] | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def of(cls, sample: Sample, x: Floats | None = None, weights: Floats | None = None) -> "Design":
@@ -103,6 +105,13 @@ class Design:
 
     def freedom(self, contrasts: Floats, power: float = 1.0) -> Floats:
         """Degrees of freedom for each contrast; NaN where one unit alone sets it."""
+        # The estimators that share a design ask the same of it in turn.
+        asked, latest = (contrasts.shape, contrasts.tobytes(), power), self._latest
+        if latest is None or latest[0] != asked:
+            latest = self._latest = asked, self._freedom(contrasts, power)
+        return latest[1].copy()
+
+    def _freedom(self, contrasts: Floats, power: float) -> Floats:
         c = contrasts @ self.to_user
         length = norm(c)
         c /= length[..., None]
