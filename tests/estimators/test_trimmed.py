@@ -105,3 +105,14 @@ def test_bucket_sort_is_right_whatever_the_hint(n, centre, spread):
         keys, ends = np.empty((2, n), np.uint32)
         bucket_sort(values, float(centre), float(spread), keys, ends, ordered := np.empty(n))
         assert np.array_equal(ordered, np.sort(values))
+
+
+@pytest.mark.parametrize("fit", [sw.lts, sw.lms])
+def test_the_band_holds_a_limit_that_is_not_that_of_mm(fit):
+    def fitted(shape):
+        rng = np.random.default_rng(0)
+        true_x = 8 * rng.beta(2, 2, shape)
+        return fit(*(true_x + rng.normal(size=(2, *shape)) * (0.1 + 0.15 * true_x)))
+
+    limit = fitted((8, 20_000)).predict([4.0]).mean()
+    assert fitted((300, 200)).band([4.0]).contains(limit).mean() > 0.93

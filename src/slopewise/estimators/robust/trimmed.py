@@ -20,25 +20,54 @@ from slopewise.estimators.robust.units import Units, robust_units
 from slopewise.inference.confidence import confidence_limits
 from slopewise.inference.limits import Limits, Request
 from slopewise.inference.resampling import DEFAULT_RESAMPLES
+from slopewise.numerics.basis import norm
 from slopewise.numerics.random_stream import DEFAULT_SEED, checked_seed
+from slopewise.numerics.selection import row_medians
 from slopewise.options import checked_whole
 
 _EVERY_PAIR_UP_TO = 128
 _RANDOM_STARTS = 1000
+# The normal scores at which uneven errors start to count, and count in full.
+_UNEVEN = 2.0, 3.0
+# These fits' standard errors over MM's, for normal errors and a few hundred points.
+_TIMES_NOISIER = 3.0
 
 
 def _limits(request: Request, rule: str) -> Limits:
     """The narrowest limits, symmetric about this fit, that hold those of the MM-estimate.
 
     They cover whenever MM's do. LTS and LMS approach their limiting laws too slowly for a standard
-    error to be trusted, and the bootstrap is not consistent for LMS.
+    error to be trusted, and the bootstrap is not consistent for LMS. Where their limit may be another
+    line than MM's, the default also allows for their own greater noise.
     """
     options = {**mm.method.defaults, "seed": request.options["seed"]}
     efficient = request._replace(solution=mm.method.solve(request.sample, options), options=options)
     inner = confidence_limits(mm.method, rule, efficient, DEFAULT_RESAMPLES, DEFAULT_SEED)
     estimates = request.estimates
     margin = np.maximum(estimates - inner.lower, inner.upper - estimates)
+    if rule == "robust":
+        factor = np.interp(_unevenness(efficient), _UNEVEN, (0, _TIMES_NOISIER))
+        margin = np.fmax(margin, factor[:, None] * (inner.upper - inner.lower) / 2)
     return Limits(estimates - margin, estimates + margin)
+
+
+def _unevenness(request: Request) -> Floats:
+    """The largest of three normal scores: for skewness, and for a spread that rises or bends.
+
+    A trimmed fit follows the densest half of the points, so any of those moves it off MM's line.
+    """
+    sample = request.sample
+    residuals, n = request.solution.residuals(sample), sample.n
+    sizes = np.abs(residuals)
+    relative = np.fmin(sizes / row_medians(sizes.copy())[:, None], 3)
+    u = sample.shared(robust_units).u
+    place = u / (1 + np.abs(u))
+    trends = np.stack([relative, place, np.abs(place)], axis=1)
+    trends -= trends.mean(axis=2, keepdims=True)
+    trends /= norm(trends)[..., None]
+    spread = np.fmax.reduce(np.abs(np.vecdot(trends[:, 1:], trends[:, :1])), axis=1, initial=0)
+    # MM's own equation leaves the sum of the signs an SD of about 0.6 √n.
+    return np.fmax(spread * n**0.5, np.abs(np.sign(residuals).sum(axis=1)) / (0.6 * n**0.5))
 
 
 _RULES = {"robust": partial(_limits, rule="robust"), "mm": partial(_limits, rule="analytic")}
