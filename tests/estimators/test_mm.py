@@ -69,3 +69,17 @@ def test_default_intervals_cover(fit, n, least):
     limits = fit(x + 1, 3 + x + noise).conf_int()
     for interval, truth in ((limits.slope, 1), (limits.intercept, 2)):
         assert least <= np.mean((interval.lower <= truth) & (truth <= interval.upper)) < 0.995
+
+
+@pytest.mark.parametrize(("n", "least"), [(20, 0.9), (200, 0.93)])
+@pytest.mark.parametrize("outliers", ["far cluster", "raised"])
+def test_the_interval_holds_the_true_line_where_outliers_bias_the_fit(outliers, n, least):
+    x, noise = np.random.default_rng(n).normal(size=(2, 400, n))
+    y = x + noise
+    if outliers == "raised":
+        y[:, : n * 3 // 10] += 6
+    else:
+        x[:, : n // 4], y[:, : n // 4] = 10 + x[:, : n // 4] / 10, noise[:, : n // 4] / 10 - 8
+    fit, at = sw.mm(x, y), np.array([-1.0, 0, 1])
+    assert np.mean(np.abs(fit.predict(at) - at).max(axis=1)) > 3 / n**0.5
+    assert fit.band(at).contains(at).mean(axis=0).min() >= least

@@ -14,9 +14,10 @@ from slopewise.estimators.robust.sandwich import (
     smoothed_sandwich,
     widened,
 )
+from slopewise.estimators.robust.strict_fit import strict_fit
 from slopewise.estimators.robust.units import Units, robust_units
 from slopewise.inference.influence import standard_errors
-from slopewise.inference.limits import Limits, Request, t_limits
+from slopewise.inference.limits import Limits, Request, only_where, t_limits
 
 
 def relative_residuals(units: Units, residuals: Floats, cutoff: Floats) -> Floats:
@@ -29,10 +30,21 @@ def relative_residuals(units: Units, residuals: Floats, cutoff: Floats) -> Float
 
 
 def mm_limits(request: Request) -> Limits:
-    """The smoothed sandwich of a fit with a local scale, about both that fit and this one."""
+    """Limits about this fit, and about a stricter one that rejects points which this keeps."""
     units, coef = request.sample.shared(robust_units), request.solution.details["_coef"]
     scale = request.solution.details["scale"] / units.unit_y
-    cutoff = M_TUNING * np.maximum(scale, least_scale(units, units.residuals(coef)))
+    least = least_scale(units, units.residuals(coef))
+    limits = _limits_about(request, units, coef, M_TUNING * np.maximum(scale, least))
+    strict, cutoff, differs = strict_fit(request, units, least)
+    if differs.any():
+        other = _limits_about(request, units, strict, cutoff)
+        move = np.vecdot(request.contrasts, units.change_for_user(strict - coef)[:, None])
+        limits.hold(only_where(differs, Limits(other.lower + move, other.upper + move)))
+    return limits
+
+
+def _limits_about(request: Request, units: Units, coef: Floats, cutoff: Floats) -> Limits:
+    """The smoothed sandwich of a fit near `coef` with a local scale, about both of them."""
     local, shares = coef.copy(), np.ones_like(units.v)
     fill_local_fits(batch_of(units), cutoff, local, shares, np.empty((3, shares.shape[1])))
 
