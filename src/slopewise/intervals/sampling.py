@@ -46,14 +46,15 @@ def coefficient_limits(
     seed: int,
 ) -> Floats:
     """Imbens–Manski limits, shaped like `bounds`, whose directions come in opposite pairs."""
-    from scipy.special import ndtr  # slow to import, and bounds alone do not need it
+    from scipy.special import ndtr, ndtri, stdtr  # slow to import, and bounds alone do not need it
 
     if solver.sample.freedom < 1:
         return np.full(bounds.shape, np.inf)
     if solver.error_rule != BOOTSTRAP:
         effects, freedom = _effects(solver, directions)
         errors, freedom = norm(effects), np.minimum(freedom[:, ::2], freedom[:, 1::2])
-        limits = solver.widened(directions, errors, _critical(bounds, errors, level, freedom))
+        t = _critical(bounds, errors, level, freedom)
+        limits = solver.widened(directions, errors, t, ndtri(stdtr(freedom.repeat(2, axis=1), t)))
     else:
         draws = np.sort(list(_resampled(solver, directions, resamples, seed)), axis=-1)
         errors = (_quantile(draws, _ONE_SIGMA) - _quantile(draws, 1 - _ONE_SIGMA)) / 2
@@ -85,9 +86,8 @@ def region_radius(
         influence, freedom = (each[0] for each in _effects(solver, directions))
         errors = norm(influence)
         # Where a bound is not linear in the data, two errors out may be further than twice one.
-        scales = (
-            solver.widened(directions, errors[None], np.full((1, len(errors)), 2.0))[0] - estimate
-        ) / 2
+        two = np.full((1, len(errors)), 2.0)
+        scales = (solver.widened(directions, errors[None], two, two)[0] - estimate) / 2
         if not np.isfinite(scales).all():
             return np.inf
         influence /= np.where(errors > 0, errors, 1)[:, None]

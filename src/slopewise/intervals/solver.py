@@ -75,9 +75,11 @@ class Solver(ABC):
         """The effect on the bound of leaving out each row or cluster, for each sample."""
         raise NotImplementedError
 
-    def widened(self, directions: Sequence[Direction], errors: Floats, count: Floats) -> Floats:
-        """The bounds, each moved out by `count` of its standard errors."""
-        return self.support(directions) + errors * count
+    def widened(
+        self, directions: Sequence[Direction], errors: Floats, t: Floats, z: Floats
+    ) -> Floats:
+        """The bounds, each moved out by t of its errors, or z if they were known exactly."""
+        return self.support(directions) + errors * t
 
     def resampled_support(self, row: int, draws: Ints, directions: Sequence[Direction]) -> Floats:
         """`support` for bootstrap samples of one sample, given the row numbers of each."""

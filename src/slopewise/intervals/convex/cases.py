@@ -14,7 +14,7 @@ from slopewise.data.sample import Sample
 from slopewise.inference.influence import Design
 from slopewise.intervals.convex.certificate import Relaxation, certified
 from slopewise.intervals.convex.controls import Enclosure, Rows, enclosure, outer_bound
-from slopewise.intervals.convex.family import Extreme, beyond, extreme, is_bounded
+from slopewise.intervals.convex.family import Extreme, beyond, extreme, is_bounded, shift, strongest
 from slopewise.intervals.convex.loss import Loss
 from slopewise.intervals.convex.problem import Levers, Problem, standardised, units_of
 from slopewise.intervals.convex.rates import rates
@@ -22,22 +22,31 @@ from slopewise.intervals.extremes import Direction
 from slopewise.intervals.vertical import shared_x
 
 # Beyond this many distinct rows a bound is smooth in the data, and a first-order margin is exact.
-_SMOOTH_ROWS = 100_000
+_SMOOTH_ROWS = 20_000
+_MOST_ROWS_SEARCHED = 100_000
 # The gap aimed at with interval x, as a share of a bound's distance from that for the midpoints.
 _GAP, _GAP_OF_A_LIMIT = 1e-3, 0.1
 # How far below a peak of the relaxation to look for a witness, in the same terms.
 _RETREATS = (0.0, 2e-3, 1e-2, 5e-2)
 _MOST_ASCENTS = 8
+_FREE_P = 1e100
 
 
 class Noise(NamedTuple):
-    """The sampling noise in the scores, at so many standard errors.
+    """Ways in which chance may move the scores' sums.
 
-    For a line f, the mean of score·f(x) may be off by the length of `rows` @ f(`x`).
+    For a line f, the mean of score·f(x) may be off by any entry of `rows` @ f(`x`).
     """
 
     x: Floats
     rows: Floats
+
+
+class Other(NamedTuple):
+    """Options that another sample might have fixed: a multiple of the corner, or rows' weights."""
+
+    stretch: float = 1.0
+    weights: Floats | None = None
 
 
 class Case(ABC):
@@ -55,16 +64,32 @@ class Case(ABC):
     def data(self, direction: Direction) -> tuple[Floats, Floats] | None:
         """The x and y of a witness. None if the maximum is known to be infinite."""
 
+    @abstractmethod
+    def residuals(self, direction: Direction) -> tuple[Floats, Floats] | None:
+        """The witness's x, and its residuals."""
+
+    @abstractmethod
+    def shift(
+        self, direction: Direction, margin: float, other: Other, noise: Noise | None
+    ) -> float:
+        """How far the bound rises under other options and the first of any noise, to a small share
+        of `margin`."""
+
+    @property
+    def is_smooth(self) -> bool:
+        """Whether `widened` has nothing to add to a first-order margin."""
+        return True
+
     def is_bounded(self, direction: Direction) -> bool:
         """Whether `bound` is finite."""
         return self.bound(direction) < np.inf
 
     def widened(self, direction: Direction, margin: float, noise: Noise) -> float:
-        """The highest line that a score test with this noise allows, if over `margin` beyond."""
+        """The highest line that a score test with this noise allows, about `margin` beyond."""
         return self.bound(direction) + margin
 
-    def rival(self, direction: Direction, margin: float, noise: Noise) -> Floats | None:
-        """The residuals of the data that reach `widened`, from that line, where they are known."""
+    def rival(self, direction: Direction, margin: float) -> Floats | None:
+        """The residuals of the data that pull hardest on a line `margin` beyond the witness's."""
         return None
 
     def falls(self, x: Floats, residuals: Floats) -> Floats:
@@ -94,10 +119,17 @@ class PreciseX(Case):
         return np.inf if found is None else self._value(direction, found.level)
 
     def data(self, direction: Direction) -> tuple[Floats, Floats] | None:
-        if not any(direction[1 - self._sample.intercept :]):
+        if (found := self._witness(direction)) is None:
             return None
-        found = self._extreme(direction)
-        return found and (self._boxes.x_lower, self._y(self._problem, direction, found))
+        case, problem, line = found
+        standard = case._finite(problem, direction, line).y, problem.y_lower, problem.y_upper
+        return case._x(problem), case._in_units(standard, self._boxes[2:], *self._units[2:])
+
+    def residuals(self, direction: Direction) -> tuple[Floats, Floats] | None:
+        if (found := self._witness(direction)) is None:
+            return None
+        case, problem, line = found
+        return case._x(problem), case._from_line(problem, direction, line)
 
     def is_bounded(self, direction: Direction) -> bool:
         if (levers := self._levers(direction)[0]) in self._found or not self._sample.intercept:
@@ -105,26 +137,44 @@ class PreciseX(Case):
         return is_bounded(self._problem, levers)
 
     def widened(self, direction: Direction, margin: float, noise: Noise) -> float:
-        if self._problem.n > _SMOOTH_ROWS or self._extreme(direction) is None:
-            return super().widened(direction, margin, noise)
-        found = self._beyond(direction, margin, noise)
-        return self._value(direction, found.level if isinstance(found, Extreme) else found)
-
-    def rival(self, direction: Direction, margin: float, noise: Noise) -> Floats | None:
-        if self._problem.n > _SMOOTH_ROWS:
-            return None
-        found = self._beyond(direction, margin, noise)
-        if not isinstance(found, Extreme) or abs(found.p) > 1e100:
-            return None
-        y, (u, v) = self._y(self._problem, direction, found), self._at_x(direction, noise.x)
-        return y - self._units.y_centre - self._units.y_scale * (found.level * v + found.p * u)
-
-    def _beyond(self, direction: Direction, margin: float, noise: Noise) -> Extreme | float:
-        if (start := self._extreme(direction)) is None:
+        if (found := self._extreme(direction)) is None:
             return np.inf
         levers, unit = self._levers(direction)
-        step, sums = margin / unit + 1e-12, self._at_x(direction, noise.x) @ noise.rows.T
-        return beyond(self._problem, levers, sums, start.level + step, step)
+        sums = self._pushes(direction, noise)
+        return self._value(
+            direction, beyond(self._problem, levers, sums, found.level, margin / unit + 1e-12)
+        )
+
+    def rival(self, direction: Direction, margin: float) -> Floats | None:
+        if (found := self._witness(direction)) is None:
+            return None
+        (case, problem, line), (levers, unit) = found, self._levers(direction)
+        line = strongest(problem, levers, line.level + margin / unit)
+        return None if abs(line.p) > _FREE_P else case._from_line(problem, direction, line)
+
+    def shift(
+        self, direction: Direction, margin: float, other: Other, noise: Noise | None
+    ) -> float:
+        if (found := self._witness(direction)) is None:
+            return 0.0
+        (case, problem, line), (levers, unit) = found, self._levers(direction)
+        changed = problem._replace(loss=problem.loss.in_units_of(1 / other.stretch))
+        if other.weights is not None:
+            pooled = np.bincount(case._places + 1, other.weights)[1:]
+            changed = changed._replace(weights=pooled / pooled.sum())
+        push = np.zeros(2) if noise is None else self._pushes(direction, noise)[0]
+        return unit * shift(problem, changed, levers, push, line.level, margin / unit + 1e-12)
+
+    @property
+    def is_smooth(self) -> bool:
+        return self._problem.n > _SMOOTH_ROWS
+
+    def _witness(self, direction: Direction) -> "_Witness | None":
+        found = self._extreme(direction) if any(direction[1 - self._sample.intercept :]) else None
+        return found and _Witness(self, self._problem, found)
+
+    def _x(self, problem: Problem) -> Floats:
+        return self._boxes.x_lower
 
     def _extreme(self, direction: Direction) -> Extreme | None:
         if (levers := self._levers(direction)[0]) not in self._found:
@@ -134,10 +184,10 @@ class PreciseX(Case):
     def _levers(self, direction: Direction) -> tuple[Levers, float]:
         return self._units.levers(direction[0], direction[1], self._sample.intercept)
 
-    def _at_x(self, direction: Direction, x: Floats) -> Floats:
-        """u and v at the user's x."""
-        standard = (x - self._units.x_centre) / self._units.x_scale
-        return np.array(self._levers(direction)[0].at(standard))
+    def _pushes(self, direction: Direction, noise: Noise) -> Floats:
+        """Rows of what the noise adds to the balance and the pull."""
+        standard = (noise.x - self._units.x_centre) / self._units.x_scale
+        return noise.rows @ np.transpose(self._levers(direction)[0].at(standard))
 
     def _value(self, direction: Direction, level: float) -> float:
         """In the user's units and rounded outward, unless it is 0 but for rounding."""
@@ -147,19 +197,24 @@ class PreciseX(Case):
         value = base + unit * level
         return 0.0 if abs(value) < rounding / 4 else value + rounding
 
-    def _y(self, problem: Problem, direction: Direction, found: Extreme) -> Floats:
-        """Each row's y, with a value clear of the line for an open end."""
-        levers, y = self._levers(direction)[0], found.y
-        if abs(found.p) > 1e100:  # the line is free to turn without limit, so the ends must stop it
-            ends = capped(problem.y_lower, problem.y_upper, 1e3 * (1 + abs(found.level)))
-            problem = problem._replace(y_lower=ends[0], y_upper=ends[1])
-            y = (extreme(problem, levers) or found).y
-        elif np.isinf(y).any():
-            u, v = levers.at(problem.x_lower)
-            clear = found.level * v + found.p * u + np.sign(y) * (1 + 2 * problem.loss.corner)
-            y = np.where(np.isinf(y), np.clip(clear, problem.y_lower, problem.y_upper), y)
-        standard = y, self._problem.y_lower, self._problem.y_upper
-        return self._in_units(standard, self._boxes[2:], *self._units[2:])
+    def _finite(self, problem: Problem, direction: Direction, line: Extreme) -> Extreme:
+        """With a value clear of the line for an open end."""
+        levers = self._levers(direction)[0]
+        if abs(line.p) > _FREE_P:  # the line can turn without limit, so the ends must stop it
+            ends = capped(problem.y_lower, problem.y_upper, 1e3 * (1 + abs(line.level)))
+            return extreme(problem._replace(y_lower=ends[0], y_upper=ends[1]), levers) or line
+        if not np.isinf(y := line.y).any():
+            return line
+        u, v = levers.at(problem.x_lower)
+        clear = line.level * v + line.p * u + np.sign(y) * (1 + 2 * problem.loss.corner)
+        y = np.where(np.isinf(y), np.clip(clear, problem.y_lower, problem.y_upper), y)
+        return line._replace(y=y)
+
+    def _from_line(self, problem: Problem, direction: Direction, line: Extreme) -> Floats:
+        """Each row's residual, in the user's units."""
+        level, p, y = self._finite(problem, direction, line)
+        u, v = self._levers(direction)[0].at(problem.x_lower)
+        return (self._units.y_scale * (y - level * v - p * u))[self._places]
 
     def _in_units(
         self, standard: tuple[Floats, ...], ends: tuple[Floats, ...], centre: float, scale: float
@@ -174,6 +229,14 @@ class PreciseX(Case):
         return found
 
 
+class _Witness(NamedTuple):
+    """Rows with precise x and their extreme, with the case whose rows they are."""
+
+    case: PreciseX
+    problem: Problem
+    line: Extreme
+
+
 class _Certified(NamedTuple):
     level: float
     start: Extreme
@@ -186,6 +249,7 @@ class IntervalX(PreciseX):
     def __init__(self, sample: Sample, row: int, weights: Floats, loss: Loss) -> None:
         super().__init__(sample, row, weights, loss)
         self._certified: dict[Levers, _Certified | None] = {}
+        self._witnesses: dict[Levers, _Witness | None] = {}
         widths = np.nan_to_num(self._problem.x_upper - self._problem.x_lower, posinf=1)
         self._reach = self._problem.weights @ widths + 1e-9
         self._x_middle = middle(*self._problem[:2])
@@ -196,18 +260,23 @@ class IntervalX(PreciseX):
         found = self._certificate(direction)
         return np.inf if found is None else self._value(direction, found.level)
 
-    def data(self, direction: Direction) -> tuple[Floats, Floats] | None:
+    def _witness(self, direction: Direction) -> _Witness | None:
         if not any(direction[1 - self._sample.intercept :]):
             return None
-        if (found := self._certificate(direction)) is None:
-            return None
-        return (self._row_by_row or self)._witness(direction, found)
+        if (levers := self._levers(direction)[0]) not in self._witnesses:
+            found = self._certificate(direction)
+            self._witnesses[levers] = found and (self._row_by_row or self)._near(levers, found)
+        return self._witnesses[levers]
+
+    def _x(self, problem: Problem) -> Floats:
+        standard = problem.x_lower, *self._problem[:2]
+        return self._in_units(standard, self._boxes[:2], *self._units[:2])
 
     @cached_property
     def _row_by_row(self) -> "IntervalX | None":
         """This case with equal rows apart again, since a witness may send them different ways."""
         rows = np.flatnonzero(self._places >= 0)
-        if len(rows) == self._problem.n or len(rows) > _SMOOTH_ROWS:
+        if len(rows) == self._problem.n or len(rows) > _MOST_ROWS_SEARCHED:
             return None
         rows, apart = rows[self._places[rows].argsort()], copy.copy(self)
         pooled, shares = self._places[rows], self._weights[rows] / self._weights.sum()
@@ -216,8 +285,8 @@ class IntervalX(PreciseX):
         apart._places[rows] = np.arange(len(rows))
         return apart
 
-    def _witness(self, direction: Direction, found: _Certified) -> tuple[Floats, Floats]:
-        levers, best, problem = self._levers(direction)[0], found.start, self._at(self._x_middle)
+    def _near(self, levers: Levers, found: _Certified) -> _Witness:
+        best, problem = found.start, self._at(self._x_middle)
         if len(best.y) < problem.n:
             best = extreme(problem, levers) or best
         relaxation, climbed = Relaxation(self._problem, levers), found.level - found.start.level
@@ -236,19 +305,16 @@ class IntervalX(PreciseX):
             other = extreme(tried, levers) if np.ptp(tried.x_lower) else None
             if other and other.level > best.level:
                 best, problem = other, tried
-        x = self._in_units((problem.x_lower, *self._problem[:2]), self._boxes[:2], *self._units[:2])
-        return x, self._y(problem, direction, best)
+        return _Witness(self, problem, best)
 
     def is_bounded(self, direction: Direction) -> bool:
         return self.bound(direction) < np.inf
 
     def widened(self, direction: Direction, margin: float, noise: Noise) -> float:
-        if self._problem.n > _SMOOTH_ROWS or (found := self._certificate(direction)) is None:
-            return self.bound(direction) + margin
+        if (found := self._certificate(direction)) is None:
+            return np.inf
         levers, unit = self._levers(direction)
-        relaxation = Relaxation(
-            self._problem, levers, self._at_x(direction, noise.x) @ noise.rows.T
-        )
+        relaxation = Relaxation(self._problem, levers, self._pushes(direction, noise))
         # A quantile's pull is jagged, so a climb alone would stop short.
         level, _ = certified(relaxation, *found.peaks[-1], margin / unit + 1e-12, _GAP_OF_A_LIMIT)
         return self._value(direction, max(level, found.level))
@@ -303,6 +369,20 @@ class WithControls(Case):
     def data(self, direction: Direction) -> tuple[Floats, Floats] | None:
         return self._boxes.x_lower, self._pushed(self._ascent(direction)[0])
 
+    def residuals(self, direction: Direction) -> tuple[Floats, Floats] | None:
+        raised, step = self._ascent(direction)
+        fitted = self._fitted + self._scale * step @ self._rows.basis
+        return self._boxes.x_lower, self._pushed(raised) - fitted
+
+    def shift(
+        self, direction: Direction, margin: float, other: Other, noise: Noise | None
+    ) -> float:
+        y = self._pushed(self._ascent(direction)[0])
+        weights = self._one.weights if other.weights is None else other.weights[None]
+        changed = replace(self._one, y=y[None], weights=weights)
+        fit = self._loss.fits(changed, other.stretch * self._loss.corner)[0]
+        return float(direction @ (fit - self._fit_of(y)))
+
     @cached_property
     def _enclosure(self) -> Enclosure | None:
         return enclosure(self._rows)
@@ -313,7 +393,7 @@ class WithControls(Case):
             basis, contrast = self._rows.basis, direction @ self._to_user
             best: tuple[Any, Bools, Floats] = -np.inf, contrast @ basis > 0, 0 * contrast
             falls, last = np.ones(1), None
-            for _ in range(_MOST_ASCENTS if self._boxes.n < _SMOOTH_ROWS else 2):
+            for _ in range(_MOST_ASCENTS if self._boxes.n < _MOST_ROWS_SEARCHED else 2):
                 curvature = basis * (self._rows.weights * falls) @ basis.T
                 raised = np.linalg.solve(curvature, contrast) @ basis > 0
                 if np.array_equal(raised, last):  # type: ignore[arg-type]

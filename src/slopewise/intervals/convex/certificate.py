@@ -12,8 +12,8 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Floats
-from slopewise.intervals.convex.family import find_root
 from slopewise.intervals.convex.problem import Levers, Problem
+from slopewise.intervals.convex.roots import find_root
 from slopewise.intervals.convex.separation import Line, best_rows, best_sums
 
 # An open end of x, the last p, and a level that is as good as infinite, in standard units.
@@ -39,17 +39,18 @@ class _Cut(NamedTuple):
 class Relaxation:
     """What rows could do if each could be spread over its box.
 
-    `noise` @ e is added to the balance and the pull, for the unit vector e that helps most.
+    Of the rows of `pushes`, that which helps most is added to the balance and the pull.
     """
 
-    def __init__(self, problem: Problem, levers: Levers, noise: Floats | None = None) -> None:
+    def __init__(self, problem: Problem, levers: Levers, pushes: Floats | None = None) -> None:
         # Measured from where u is 0, a line keeps its height there however steep it is.
         origin = levers.u_root if abs(levers.u_root) < 1e3 else 0.0
         u, v = levers.at(np.array([origin]))
         self._u, self._v = (u.item(), float(levers.u_slope)), (v.item(), float(levers.v_slope))
         self._rows = np.array(problem[:4])
         self._rows[:2] = np.clip(self._rows[:2] - origin, -_FAR_X, _FAR_X)
-        self._origin, self._weights, self._noise = origin, problem.weights, noise
+        self._origin, self._weights = origin, problem.weights
+        self._pushes = [(0.0, 0.0)] if pushes is None else pushes.tolist()
         q, corner = problem.loss
         self._loss = float(q), 0.5 / corner if corner else np.inf
         self._found, self._t = np.empty((2, 3, problem.n)), 0.0
@@ -89,7 +90,11 @@ class Relaxation:
             reached.append(at if value >= 0 else level)
             return value
 
-        return max(reached) if find_root(pull, level, step, width / np.hypot(1, level)) else np.inf
+        return (
+            max(reached)
+            if find_root(pull, level, step, max(width / np.hypot(1, level), 1e-14))
+            else np.inf
+        )
 
     def pull(self, level: float, p: float) -> float:
         """The greatest pull with balance 0. It is negative if p is impossible."""
@@ -162,9 +167,8 @@ class Relaxation:
             self._found[0], self._found[int(start != stop)], self._weights
         )
         balance, pull = (lever[0] * total + lever[1] * moment for lever in (self._u, self._v))
-        if self._noise is not None and (way := self._noise[1] - t * self._noise[0]).any():
-            balance, pull = (balance, pull) + self._noise @ way / np.linalg.norm(way)
-        return _Cut(t, balance, pull, 1e-12 * size)
+        push = max(self._pushes, key=lambda push: push[1] - t * push[0])
+        return _Cut(t, balance + push[0], pull + push[1], 1e-12 * size)
 
     def _line(self, level: float, p: float) -> Line:
         (u0, u1), (v0, v1) = self._u, self._v

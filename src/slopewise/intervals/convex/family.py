@@ -7,8 +7,6 @@ constant force.
 """
 
 import copy
-import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +14,13 @@ import numpy as np
 from slopewise.arrays import Floats
 from slopewise.intervals.convex.loss import Loss
 from slopewise.intervals.convex.problem import Levers, Problem
+from slopewise.intervals.convex.roots import HIGHEST_LEVEL, find_root
 from slopewise.intervals.convex.sweep import DEPTH, HIGH, RATIO, REACH, Peak, Sweep, fill_rows
 
 # As shares of the sums that they disturb: above rounding, and below any real difference.
 _SLOPE_FORCE, _HEIGHT_FORCE = 1e-12, 1e-14
-# Levels are searched as their inverse hyperbolic sine. This one is 10²⁰⁰.
-_UNBOUNDED = 461.0
 _ROWS_WORTH_A_GUESS, _THINNING = 50_000, 32
-# Points of the half of an ellipse that adds to the pull.
-_HALF_CIRCLE = np.array([(np.cos(a), np.sin(a)) for a in np.radians(np.linspace(-80, 80, 9))])
+_ROWS_SHIFTED = 4000
 
 
 class Extreme(NamedTuple):
@@ -35,7 +31,7 @@ class Extreme(NamedTuple):
     y: Floats
 
 
-def extreme(problem: Problem, levers: Levers, precision: float = 1e-15) -> Extreme | None:
+def extreme(problem: Problem, levers: Levers, precision: float = 1e-14) -> Extreme | None:
     """The highest level whose pull is at least 0, or None if there is no highest."""
     guess = 0.0, 1.0
     if problem.n > _ROWS_WORTH_A_GUESS:
@@ -46,55 +42,48 @@ def extreme(problem: Problem, levers: Levers, precision: float = 1e-15) -> Extre
     return _Family(problem, levers).highest(*guess, precision)
 
 
-def beyond(
-    problem: Problem, levers: Levers, noise: Floats, level: float, step: float
-) -> Extreme | float:
-    """The highest line above `level` that is possible once noise is added to balance and pull.
-
-    The noise is `noise` @ e, for any unit vector e. Without such a line the result is `level`, or
-    infinity if there is no highest. `step` is about how far above it may be.
-    """
-    # With one coefficient there is no balance. With two, the first axis leaves the balance alone.
-    axes = np.linalg.qr(noise.T, mode="complete")[0].T[::-1]
-    axes[0] *= np.copysign(1, noise[1] @ axes[0])
-    units = axes if len(axes) == 1 else _HALF_CIRCLE @ axes
-    family, best = _Family(problem, levers), None
-    pushes = [(family.pushed(*push).excess(level), *push) for push in units @ noise.T]
-    for excess, *push in sorted(pushes, reverse=True):
-        if excess >= 0 and (pushed := family.pushed(*push)).excess(level) >= 0:
-            if (best := pushed.highest(level, step / 4, 1e-3 * step)) is None:
+def beyond(problem: Problem, levers: Levers, pushes: Floats, level: float, step: float) -> float:
+    """The highest level, from `level` on, that is possible with a row of `pushes` added to balance
+    and pull. The first should help most, and `step` is about how far it will."""
+    family, start, close = _Family(problem, levers), level, step / 100
+    for push in pushes.tolist():
+        if (pushed := family.pushed(*push)).excess(level + close) >= 0:
+            stride = max(step - (level - start), 0) + (level - start) / 8
+            if not find_root(pushed.excess, level + close, stride, close / np.hypot(1, level)):
                 return np.inf
-            level = best.level
-    return best or level
+            level = pushed.sweep.unreached
+    return level
+
+
+def shift(
+    problem: Problem, other: Problem, levers: Levers, push: Floats, level: float, step: float
+) -> float:
+    """How much higher the extreme of `other` is with a push, to a small share of `step`.
+
+    The two have the same rows, and `level` is the extreme of `problem`. Of very many rows, a few
+    thousand tell as much.
+    """
+
+    def highest(family: _Family) -> float:
+        found = find_root(family.excess, level, step, step / 50 / np.hypot(1, level))
+        return family.sweep.unreached if found else np.inf
+
+    if problem.n > 2 * _ROWS_SHIFTED:
+        few = np.arange(0, problem.n, problem.n // _ROWS_SHIFTED)
+        other, level = other.at(few), highest(_Family(problem.at(few), levers))
+    return highest(_Family(other, levers).pushed(*push)) - level if level < np.inf else 0.0
+
+
+def strongest(problem: Problem, levers: Levers, level: float) -> Extreme:
+    """The data that pull hardest on a line at this level, though they may not reach it."""
+    family = _Family(problem, levers).pushed(0.0, np.inf)
+    family.excess(level)
+    return Extreme(level, family.peak.p, family.y())
 
 
 def is_bounded(problem: Problem, levers: Levers) -> bool:
     """Whether `extreme` would find a highest level."""
-    return _Family(problem, levers).excess(np.sinh(_UNBOUNDED)) < 0
-
-
-def find_root(falling: Callable[[float], float], start: float, step: float, width: float) -> bool:
-    """Call a falling function of the level ever closer to its change of sign, if it has one."""
-    from scipy.optimize import brentq
-
-    known: dict[float, float] = {}
-    here, step = np.arcsinh(start), step / np.hypot(1, start)
-    step = step if _value(here, falling, known) > 0 else -step
-    while True:
-        there = min(max(here + step, -_UNBOUNDED), _UNBOUNDED)
-        if (_value(there, falling, known) > 0) != (step > 0):
-            # SciPy would keep a closure, and all its arrays, until the next garbage collection.
-            brentq(_value, here, there, (falling, known), xtol=width, maxiter=1000)
-            return True
-        if abs(there) == _UNBOUNDED:
-            return False
-        here, step = there, 3 * step
-
-
-def _value(place: float, falling: Callable[[float], float], known: dict[float, float]) -> float:
-    if place not in known:
-        known[place] = falling(math.sinh(place)) or 1e-300  # zero counts as reached
-    return known[place]
+    return _Family(problem, levers).excess(HIGHEST_LEVEL) < 0
 
 
 class _Family:
@@ -108,17 +97,18 @@ class _Family:
         self._u, self._v = u, v = np.append(u, levers.u_slope), np.append(v, levers.v_slope)
         self._ends = np.append(problem.y_lower, 0.0), np.append(problem.y_upper, 0.0)
         weights = np.append(problem.weights, 2 * slope_force)
-        self._pull = -height_force * levers.v_height
+        self._pull = float(-height_force * levers.v_height)
 
         self._fixed = np.flatnonzero(u == 0)
         self._fixed_weights = weights[self._fixed]
+        self._slope_pull = float(slope_force * abs(v[-1]) * (u[-1] == 0))
         with np.errstate(all="ignore"):
             self._moving = np.where(u == 0, np.inf, -v / u).argsort(kind="stable")
         self._moving = self._moving[: len(u) - len(self._fixed)]
         self._rows = np.empty((len(self._moving), 6))
         columns = u, v, *self._ends, weights
         fill_rows(self._rows, self._moving, columns, (float(q), float(problem.loss.corner)))
-        self._balance = -height_force * levers.u_height
+        self._balance = float(-height_force * levers.u_height)
         self.sweep = Sweep(self._rows, self._balance, 0.0)
         self.peak = Peak(0.0, 0.0, 0, 0.0)
 
@@ -130,12 +120,15 @@ class _Family:
 
     def highest(self, start: float, step: float, precision: float) -> Extreme | None:
         """Given a level, and about how far off it may be."""
-        if not find_root(self.excess, start, step, precision):
+        propose = None if self._problem.loss.corner else self._next_jump
+        if not find_root(self.excess, start, step, precision, propose):
             return None
         return Extreme(self.sweep.unreached, self.peak.p, self.y())
 
     def excess(self, level: float) -> float:
         """The greatest pull at this level, plus the slack."""
+        if level == self.sweep.reached:
+            return self.peak.pull + self._slack
         peak = self.sweep.peak(level, self._pull + self._fixed_pull(level))
         if level == self.sweep.reached:
             self.peak = peak
@@ -159,10 +152,14 @@ class _Family:
             y[place] = np.clip(between, self._ends[0][place], self._ends[1][place])
         return y[:-1]
 
+    def _next_jump(self, close: float) -> float | None:
+        return self.sweep.next_jump(self.peak.p, close)
+
     def _fixed_pull(self, level: float) -> float:
         """That of rows at the very x where the line is held, or of all rows if it has no p."""
-        if len(self._fixed) == 1 and self._fixed[0] == self._problem.n:  # the usual case, quickly
-            return -np.sign(level) * abs(self._v[-1]) * self._fixed_weights[0] / 2
+        level = float(level)
+        if not len(self._fixed) or self._fixed[0] == self._problem.n:  # the usual cases, quickly
+            return ((level < 0) - (level > 0)) * self._slope_pull
         rows, v = self._fixed, self._v[self._fixed]
         residuals = np.where(v > 0, self._ends[1][rows], self._ends[0][rows]) - level * v
         real = rows < self._problem.n

@@ -7,42 +7,41 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from slopewise.arrays import Bools, Floats, Ints
-from slopewise.data.boxes import Boxes, finite_span
-from slopewise.data.sample import Sample, Solution
+from slopewise.arrays import Bools, Floats
+from slopewise.data.boxes import finite_span
+from slopewise.data.sample import Sample
 from slopewise.errors import DataError
 from slopewise.estimators.registry import estimator_named
 from slopewise.estimators.robust.convex import leverage_weights
-from slopewise.estimators.robust.huber_search import NORMAL_QUARTILE
+from slopewise.estimators.robust.quantile import checked_q
 from slopewise.inference.confidence import chosen_rule, confidence_limits
 from slopewise.inference.influence import Design
 from slopewise.inference.limits import Request
 from slopewise.inference.resampling import DEFAULT_RESAMPLES
 from slopewise.intervals import solver
-from slopewise.intervals.convex.cases import Case, IntervalX, Noise, PreciseX, WithControls
+from slopewise.intervals.convex.cases import Case, IntervalX, Noise, Other, PreciseX, WithControls
 from slopewise.intervals.convex.loss import Loss
+from slopewise.intervals.convex.noise import pushes
+from slopewise.intervals.convex.tuning import Scales, other_weights
 from slopewise.intervals.extremes import Direction, Witness, witness_of
 from slopewise.intervals.vertical import shared_x, shared_x_cause
 from slopewise.numerics.basis import norm
 from slopewise.numerics.random_stream import DEFAULT_SEED
 from slopewise.progress import progress
 
-# A few bounded scores cannot fall short by many errors, so further margins are extrapolated.
-_FURTHEST_PROBE = 1.65
-# Larger witnesses are made again when wanted, where that is quick.
-_MOST_ROWS_KEPT = 100_000
-_REWEIGHTINGS, _ROWS_REWEIGHTED = 24, 5000
-# How many errors away to try another scale, and how many probes away to look for a noisier line.
-_SCALE_ERRORS, _RIVAL_PROBES = 2.0, 2.5
+# How many margins beyond a bound to look for a noisier line.
+_RIVAL_MARGINS = 2.0
+# The share of the rows' noise that is taken to come together with other options.
+_TOGETHER = 0.5**0.5
 
 
 class _Sampling(NamedTuple):
     """What `influence` learns of a bound in each sample."""
 
     x: Floats
-    root: Floats  # of the covariance of the scores' sums
-    error_of_rows: Floats
-    error_of_scale: Floats | float
+    design: Design
+    lever: Floats  # from the scores' sums to the bound, up to a factor
+    scores: Floats
 
 
 class Solver(solver.Solver):
@@ -50,8 +49,7 @@ class Solver(solver.Solver):
 
     error_rule = "score test"
     _own_x_weights = False
-    # The midpoints' fit, if the scale was estimated from it.
-    _scaled_by: Solution | None = None
+    _scales: Scales | None = None
 
     def __init__(self, method: str, sample: Sample, options: Mapping[str, Any]) -> None:
         super().__init__(method, sample, options)
@@ -60,17 +58,17 @@ class Solver(solver.Solver):
         self._ones = np.broadcast_to(1.0, sample.x.shape)
         self._weights = self._ones if sample.weights is None else sample.weights
         self._losses = self._fix_the_loss()
+        self._corners = np.array([loss.corner for loss in self._losses])
         precise_x, has_controls = self.boxes.precise_x, sample.controls is not None
         self.always_sharp = self.boxes.precise or (precise_x and not has_controls)
         self._case = WithControls if has_controls else PreciseX if precise_x else IntervalX
-        self._fits: dict[Direction, tuple[Floats, Floats, Floats]] = {}
         self._sampling: dict[Direction, _Sampling] = {}
         if has_controls:
             self.error_rule = "sandwich"
 
     def support(self, directions: Sequence[Direction]) -> Floats:
         if self.boxes.precise:
-            return self._extreme_fits(directions[0])[2] @ np.transpose(directions)
+            return self._fit(self._middles, slice(None)) @ np.transpose(directions)
         bounds = np.empty((len(self), len(directions)))
         with progress(bounds.size, f"{self.method} bounds") as advance:
             for row, column in np.ndindex(bounds.shape):
@@ -79,7 +77,12 @@ class Solver(solver.Solver):
         return bounds
 
     def witness(self, row: int, direction: Direction) -> Witness | None:
-        x, y, fit = (each[row] for each in self._extreme_fits(direction))
+        one = self._middles.take([row])
+        found = (one.x[0], one.y[0]) if self.boxes.precise else self._cases[row].data(direction)
+        if found is None:
+            return None
+        x, y = found
+        fit = self._fit(replace(one, x=x[None], y=y[None]), [row])[0]
         return witness_of(x.copy(), y.copy(), fit, direction) if np.isfinite(fit).all() else None
 
     def bounded(self, directions: Sequence[Direction]) -> Bools:
@@ -100,107 +103,121 @@ class Solver(solver.Solver):
         return [_WIDE] if self._case is WithControls and not self.always_sharp else []
 
     def design(self, x: Floats | None = None) -> Design:
-        plain = self._weights is self._ones
-        weighted = replace(self._middles, weights=None if plain else self._weights)
-        return Design.of(weighted, self._middles.x if x is None else x)
+        if x is None or self.boxes.precise_x:
+            return self._design
+        return Design.of(self._weighted, x)
 
     def influence(self, direction: Direction) -> Floats:
-        x, y, fits = self._extreme_fits(direction)
-        design = self.design(x)
-        solution = Solution(fits[:, 1], fits[:, 0], controls=fits[:, 2:])
-        residuals = np.nan_to_num(solution.residuals(replace(self._middles, x=x, y=y)))
+        found = [case.residuals(direction) for case in self._cases]
+        x = self._middles.x if self.boxes.precise_x else _filled(self._middles.x, found, 0)
+        design, residuals = self.design(x), _finite(_filled(self._ones, found, 1))
         falls = np.array([c.falls(x[row], residuals[row]) for row, c in enumerate(self._cases)])
         curvature = design.u * (self._weights * falls)[:, None] @ design.u.mT
         contrast = np.array([direction]) @ design.to_user
         length = norm(contrast)[..., None]
-        lever = contrast / length @ np.linalg.pinv(np.nan_to_num(curvature), hermitian=True)
-        # A point on a quantile line pulls as hard as it can.
-        nudges = np.sign(lever @ design.u)[:, 0] * 1e-9 / falls.max(axis=1, keepdims=True)
-        scores = [loss.score(r) for loss, r in zip(self._losses, residuals + nudges, strict=True)]
+        lever = contrast / length @ np.linalg.pinv(_finite(curvature), hermitian=True)
+        if not (smooth := self._corners[0] > 0):  # a point on the line pulls as hard as it can
+            residuals += np.sign(lever @ design.u)[:, 0] * 1e-9 / falls.max(axis=1, keepdims=True)
+        scores = self._scores(residuals)
+        if not all(case.is_smooth for case in self._cases):
+            self._sampling[direction] = _Sampling(x, design, lever, scores)
         # Leverage shrinks a residual, but hardly its sign, so a quantile takes HC2 for HC3.
-        power = 1.0 if self._losses[0].corner else 0.5
-        pulls = design.influence(np.array(scores), power)
-        effects = of_rows = (length * (lever @ pulls))[:, 0]
-        if self._own_x_weights:
-            terms = (length * (lever @ design.u))[:, 0] * scores
-            effects = np.concatenate([effects, self._effects_of_x_weights(terms)], axis=1)
-        moves = [(self._fit(x, y, stretch) - fits) @ direction for stretch in self._other_scales]
-        of_scale = np.fmax.reduce(moves, initial=0) / _SCALE_ERRORS
-        self._sampling[direction] = _Sampling(x, _root(pulls), norm(of_rows), of_scale)
-        return np.where(np.isfinite(fits[:, 1:2]), effects, np.nan)
+        effects = (length * (lever @ design.influence(scores, 1.0 if smooth else 0.5)))[:, 0]
+        effects[[each is None for each in found]] = np.nan
+        return effects
 
-    def widened(self, directions: Sequence[Direction], errors: Floats, count: Floats) -> Floats:
-        """Or to where the pull falls short by so many errors, if further: that needs no density.
+    def widened(
+        self, directions: Sequence[Direction], errors: Floats, t: Floats, z: Floats
+    ) -> Floats:
+        """Or to where a score test ends, or to the limit under other options, if further."""
+        from scipy.special import ndtr, stdtrit
 
-        The error due to an estimated scale is added whole, since on a lattice the two go together.
-        """
-        bounds, probes = self.support(directions), errors * np.minimum(count, _FURTHEST_PROBE)
-        margins = errors * count
-        of_scale = np.column_stack([self._sampling[each].error_of_scale for each in directions])
-        if self._case is WithControls:
-            own = np.stack([self._own_margins(direction) for direction in directions], axis=1)
-            return bounds + np.maximum(
-                margins + of_scale * count, own * np.minimum(count / 1.96, 1)
-            )
+        if self.sample.clusters is None and self._case is not WithControls:
+            # The score test allows for leverage itself.
+            tested = np.array([[not case.is_smooth] for case in self._cases])
+            t = np.where(tested, np.minimum(t, stdtrit(self.sample.freedom, ndtr(z))), t)
+        bounds, margins, steps = self.support(directions), errors * t, errors * z
+        others = self._other_options(np.nan_to_num(np.fmin.reduce(z, axis=1)))
         for column, direction in enumerate(directions):
-            bound, probe = bounds[:, column], probes[:, column]
-            rows = np.flatnonzero(np.isfinite(bound + margins[:, column]) & (probe > 0))
-            noises = self._noises_of(direction, probe, rows)
+            bound, margin, step = bounds[:, column], margins[:, column], steps[:, column]
+            rows = np.flatnonzero(np.isfinite(bound + margin) & (step > 0)).tolist()
+            if self._case is WithControls:
+                own = self._own_margins(direction) * np.minimum(t[:, column] / 1.96, 1)
+                np.maximum(margin, own, out=margin)
+            noises = self._noises(direction, step, z[:, column], rows)
             for row in rows:
-                reached = self._cases[row].widened(direction, probe[row], noises[row])
-                margins[row, column] *= max(1, (reached - bound[row]) / probe[row])
-        return bounds + margins + of_scale * count
+                case, noise, together = self._cases[row], noises.get(row), _TOGETHER * margin[row]
+                if noise is not None:
+                    limit = case.widened(direction, step[row], noise)
+                    margin[row] = max(margin[row], limit - bound[row])
+                    noise = Noise(noise.x, _TOGETHER * noise.rows[:1])
+                for other in others[row]:
+                    # The noise is for the sample's own weights, and may outweigh the others.
+                    shift = case.shift(direction, step[row], other, noise) if noise else np.inf
+                    if shift == np.inf:
+                        shift = case.shift(direction, step[row], other, None) + together
+                    margin[row] = max(margin[row], shift)
+        self._sampling.clear()
+        vars(self).pop("_design", None)
+        return bounds + margins
 
-    def _noises_of(self, direction: Direction, probes: Floats, rows: Ints) -> list[Noise]:
-        """The noise that would move each bound by its probe, or more if lines beyond it have more.
+    def _noises(
+        self, direction: Direction, steps: Floats, z: Floats, rows: list[int]
+    ) -> dict[int, Noise]:
+        """The noise at each bound that is to be tested, or on a line beyond it if that has more.
 
         Where most rows share a bracket, a witness can hug the bracket's edge and have almost no
         residuals. Its scores then say little about those of the lines that are to be ruled out.
         """
-        x, root, errors, _ = self._sampling[direction]
-        design, shares = self.design(x), self._weights / self._weights.sum(axis=1, keepdims=True)
-        per_row = design.u * (shares * (probes / errors)[:, None])[:, None]
-        if self._losses[0].corner and self._case is PreciseX:
-            scores, far = np.zeros(x.shape), _RIVAL_PROBES * root @ per_row
-            for row in rows:
-                found = self._cases[row].rival(direction, probes[row], Noise(x[row], far[row]))
-                scores[row] = 0 if found is None else self._losses[row].score(found)
-            # Their trend is what the test looks for, and is no part of the noise.
-            scores -= (design.pulls(scores).sum(axis=2)[:, None] @ design.u)[:, 0]
-            root = _covering(root, _root(design.influence(scores)))
-        return [Noise(*each) for each in zip(x, root @ per_row, strict=True)]
+        if not (tested := [row for row in rows if not self._cases[row].is_smooth]):
+            return {}
+        x, design, lever, scores = self._sampling[direction]
+        terms, rivals = [design.pulls(scores)], np.zeros(x.shape)
+        if self._corners[0]:
+            for row in tested:
+                found = self._cases[row].rival(direction, _RIVAL_MARGINS * steps[row])
+                rivals[row] = 0 if found is None else found
+            terms.append(design.pulls(self._scores(rivals)))
+        moves = pushes(list(map(_finite, terms)), _finite(lever), z) @ design.u
+        moves *= (self._weights / self._weights.sum(axis=1, keepdims=True))[:, None]
+        return {row: Noise(x[row], moves[row]) for row in tested}
 
-    def _fit(self, x: Floats, y: Floats, stretch: Floats | float = 1.0) -> Floats:
-        weights = None if self._weights is self._ones else self._weights
-        corners = stretch * np.array([loss.corner for loss in self._losses])
-        return self._losses[0].fits(replace(self._middles, x=x, y=y, weights=weights), corners)
+    def _other_options(self, z: Floats) -> list[list[Other]]:
+        stretches = self._scales.stretches(z) if self._scales else [[]] * len(self)
+        others = [list(map(Other, each)) for each in stretches]
+        for row in range(len(self)) if self._own_x_weights else ():
+            one, reach = self._middles.take([row]), self.options["reach"]
+            found = other_weights(one, reach, z[row], self._weights[row])
+            others[row] += [Other(weights=each) for each in found]
+        return others
 
-    def _effects_of_x_weights(self, terms: Floats) -> Floats:
-        """Those are estimates too, and wide bounds move with them. `terms` are per unit weight.
+    def _scores(self, residuals: Floats) -> Floats:
+        q, corner = self._losses[0]
+        if not corner:
+            return self._losses[0].score(residuals)
+        return Loss(q, 1.0).score(residuals / self._corners[:, None])
 
-        Each effect is the move when the centres and spreads are found under random weights.
-        """
-        step = 1 + self.sample.n // _ROWS_REWEIGHTED
-        few, terms = self._middles.take(slice(None), slice(None, None, step)), terms[:, ::step]
-        given = np.ones_like(few.x) if few.weights is None else few.weights
-        units = np.arange(few.n) if few.clusters is None else few.clusters
-        rng, reach = np.random.default_rng(DEFAULT_SEED), self.options["reach"]
-        draws = [
-            np.ones(few.n),
-            *(rng.exponential(size=few.n)[units] for _ in range(_REWEIGHTINGS)),
-        ]
-        own, *others = (
-            np.vecdot(terms * given, leverage_weights(few.x, few.controls, given * each, reach))
-            for each in draws
+    def _fit(self, sample: Sample, rows: Any) -> Floats:
+        weights = None if self._weights is self._ones else self._weights[rows]
+        return self._losses[0].fits(replace(sample, weights=weights), self._corners[rows])
+
+    @cached_property
+    def _weighted(self) -> Sample:
+        return replace(
+            self._middles, weights=None if self._weights is self._ones else self._weights
         )
-        return (np.array(others) - own).T * np.sqrt(step / _REWEIGHTINGS)
+
+    @cached_property
+    def _design(self) -> Design:
+        return Design.of(self._weighted, self._middles.x)
 
     def _own_margins(self, direction: Direction) -> Floats:
         """How far the estimator's own 95% interval reaches beyond each witness's fit."""
         method = estimator_named(self.method).method
         options, contrast = dict(self.options), np.array([[direction]])
         given = {"x_weights": options.pop("x_weights")} if "x_weights" in options else {}
-        witness = replace(self._middles, y=self._extreme_fits(direction)[1], per_point=given)
+        y = _filled(self._middles.y, [case.data(direction) for case in self._cases], 1)
+        witness = replace(self._middles, y=y, per_point=given)
         fit = method.solve(witness, options)
         request = Request(witness, fit, 0.95, contrast, options)
         rule = chosen_rule(method, None, witness.is_survey)
@@ -211,6 +228,9 @@ class Solver(solver.Solver):
         """Complete the options and the weights, and give each sample's loss."""
         method, middles = estimator_named(self.method).method, self._middles
         options = {**method.defaults, **self.options}
+        if "q" in options:
+            self.options = options
+            return [Loss(checked_q(options["q"]), 0.0)] * len(self)
         given = options.pop("x_weights", None)
         given = middles.per_point.get("x_weights") if given is None else given
         own = replace(middles, per_point={} if given is None else {"x_weights": given})
@@ -223,25 +243,11 @@ class Solver(solver.Solver):
             if given is not None or not self.boxes.precise_x:
                 options["x_weights"] = fixed
         self.options = options
-        if "q" in options:
-            return [Loss(float(options["q"]), 0.0)] * len(self)
         if options["scale"] is None:
-            options["scale"] = _scales(self.boxes, found.details["scale"])
-            self._scaled_by = found
+            self._scales = Scales(self.boxes, middles, found)
+            options["scale"] = self._scales.values
         corners = np.broadcast_to(options["k"] * options["scale"], len(self))
         return [Loss(0.5, float(corner)) for corner in corners]
-
-    @cached_property
-    def _other_scales(self) -> list[Floats]:
-        """A low and a high multiple of an estimated scale, from the residuals' order statistics."""
-        if (fit := self._scaled_by) is None:
-            return []
-        reach = min(0.45, _SCALE_ERRORS / 2 / np.sqrt(self.sample.n))
-        sizes = np.quantile(
-            np.abs(fit.residuals(self._middles)), [0.5 - reach, 0.5, 0.5 + reach], 1
-        )
-        moved = np.fmax(fit.details["scale"] + (sizes[::2] - sizes[1]) / NORMAL_QUARTILE, 0)
-        return [_scales(self.boxes, each) / self.options["scale"] for each in moved]
 
     @cached_property
     def _cases(self) -> list[Case]:
@@ -249,21 +255,6 @@ class Solver(solver.Solver):
             self._case(self.sample, row, self._weights[row], loss)
             for row, loss in enumerate(self._losses)
         ]
-
-    def _extreme_fits(self, direction: Direction) -> tuple[Floats, Floats, Floats]:
-        """Each sample's witness as x and y, and its coefficients; NaN where it has none."""
-        key = () if self.boxes.precise else direction
-        if key in self._fits:
-            return self._fits[key]
-        x, y = self._middles.x, self._middles.y
-        found = [case.data(direction) for case in self._cases] if key else []
-        if key:
-            x, y = x if self.boxes.precise_x else _filled(x, found, 0), _filled(y, found, 1)
-        fits = self._fit(x, y)
-        fits[[row for row, each in enumerate(found) if each is None]] = np.nan
-        if self.sample.n <= _MOST_ROWS_KEPT or self._case is IntervalX:
-            self._fits[key] = x, y, fits
-        return x, y, fits
 
 
 class LeastSquares(Solver):
@@ -293,29 +284,8 @@ _WIDE = (
 )
 
 
-def _scales(boxes: Boxes, of_midpoints: Floats) -> Floats:
-    return np.array([_scale(boxes.take(row), each) for row, each in enumerate(of_midpoints)])
-
-
-def _scale(boxes: Boxes, of_midpoints: float) -> float:
-    """The midpoints' scale, with the spread that a typical bracket hides from them."""
-    widths = boxes.y_upper - boxes.y_lower
-    closed = widths[np.isfinite(widths)]
-    hidden = np.median(closed) / np.sqrt(12) if len(closed) else 0.0
-    return np.hypot(np.nan_to_num(of_midpoints), hidden) or 1e-6 * finite_span(*boxes[2:])
-
-
-def _root(pulls: Floats) -> Floats:
-    """R with RᵀR the covariance of the units' total."""
-    return np.asarray(np.linalg.qr(np.nan_to_num(pulls).mT, mode="r"))
-
-
-def _covering(root: Floats, other: Floats) -> Floats:
-    """The root of a covariance that is at least each of two, in every direction."""
-    common = _root(np.concatenate([root, other], axis=1).mT)
-    own = root @ np.linalg.pinv(common)
-    shares, axes = np.linalg.eigh(own.mT @ own)
-    return np.sqrt(np.maximum(shares, 1 - shares))[..., None] * axes.mT @ common
+def _finite(values: Floats) -> Floats:
+    return values if np.isfinite(values).all() else np.nan_to_num(values)
 
 
 def _filled(fallback: Floats, found: Sequence[Any], place: int) -> Floats:

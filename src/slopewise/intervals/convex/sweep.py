@@ -26,6 +26,7 @@ _ON_RAMP = -1.0
 _ROWS_WORTH_A_WINDOW, _THINNING = 2000, 32
 # Once the extreme is known this closely, rows that stay clear of the window are summed for good.
 _CLOSE = 1e-3
+_MOST_ROWS_TURNED = 20_000
 
 
 class Peak(NamedTuple):
@@ -85,6 +86,24 @@ class Sweep:
             if self._may_settle and self.unreached - level < _CLOSE:
                 self._part, self._may_settle = self._settled(), False
         return peak
+
+    def next_jump(self, p: float, close: float) -> float | None:
+        """For scores that only jump: a level that halves the jumps left, if that is quick to find.
+
+        The line at `reached` and p lies on an end. Its pull jumps as it turns past other ends.
+        """
+        rows = self._part.rows
+        if not 0 < len(rows) <= _MOST_ROWS_TURNED:
+            return None
+        ratios = rows[:, RATIO, None]
+        gaps = rows[:, :2] - (self.reached * ratios + p)
+        with np.errstate(all="ignore"):
+            rises = gaps / (ratios - ratios[np.abs(gaps).argmin() // 2])
+        rises = np.sort(rises[(rises > 0) & (rises < self.unreached - self.reached)])
+        if not len(rises):
+            return None
+        rise = rises[len(rises) // 2]
+        return self.reached + (rise - close / 2 if rise > 0.8 * close else 0.95 * close)
 
     def _within(
         self, level: float, pull: float, margin: float
