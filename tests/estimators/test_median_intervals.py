@@ -42,7 +42,7 @@ def test_default_intervals_cover(name, design, n, least):
 
 @pytest.mark.parametrize("method", [sw.theil_sen, sw.paired_median])
 def test_an_interval_that_ties_have_closed_says_so(method):
-    limits = method(range(40), [0] * 36 + [1] * 4).conf_int()
+    limits = method(range(40), [0] * 38 + [np.e, np.pi]).conf_int()
     assert limits.slope == (0, 0)
     assert "rounding" in limits.notes[0]
 

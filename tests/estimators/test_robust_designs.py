@@ -174,6 +174,15 @@ def test_whole_numbers_do_not_collapse_the_scale(fit):
         assert 0.9 < found.conf_int(method=rule).slope.lower < 0.99
 
 
+@pytest.mark.parametrize("fit", [*FITS, sw.theil_sen])
+def test_rounding_to_two_levels_does_not_close_the_interval(fit):
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 10, (500, 30))
+    y = np.round(0.2 + 0.04 * x + rng.normal(0, 0.4, x.shape))
+    two_levels = np.ptp(y, axis=1) == 1
+    assert coverage(fit(x[two_levels], y[two_levels]).conf_int().slope, 0.04) >= 0.9
+
+
 def test_a_quantile_beyond_the_data_has_no_limits():
     limits = sw.quantile(*regression(50, k=0)[:2], q=0.99).conf_int()
     assert limits.intercept.upper == np.inf

@@ -36,4 +36,4 @@ def spread_over_steps(sample: Sample, x_step: Floats | float, y_step: Floats | f
 
 def with_y_spread(sample: Sample) -> Sample:
     """For methods that take x as exact, so that its grid is a design and not rounding."""
-    return spread_over_steps(sample, 0.0, rounding_step(sample.y))
+    return spread_over_steps(sample, 0.0, rounding_step(sample.y, two_levels=True))

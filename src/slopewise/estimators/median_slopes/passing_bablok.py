@@ -124,7 +124,7 @@ def _slope_limits(request: Request) -> tuple[Floats, Floats]:
 
 def _spread(sample: Sample) -> Sample:
     """x and y have the same units, so a grid that only one is on is a design and not rounding."""
-    step = np.minimum(rounding_step(sample.x), rounding_step(sample.y))
+    step = np.minimum(*(rounding_step(each, two_levels=True) for each in (sample.x, sample.y)))
     return spread_over_steps(sample, step, step)
 
 

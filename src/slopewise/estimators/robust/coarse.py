@@ -20,14 +20,18 @@ ROUNDED = (
 )
 
 
-def least_scale(units: Units, residuals: Floats, neighbours: int = 1) -> Floats:
-    """In robust units. It is 0 unless y is on a grid, with so many points just off the line."""
-    step = rounding_step(units.v)
+def least_scale(units: Units, residuals: Floats, for_fit: bool = False) -> Floats:
+    """In robust units. It is 0 unless y is on a grid, with a point just off the line.
+
+    That suits an interval, which must allow for rounding if there may be any. It takes more to move
+    a fit: two such points, and a third level of y, since the second may be a code for "missing".
+    """
+    step = rounding_step(units.v, two_levels=not for_fit)
     if not step.any():
         return step
     steps = np.abs(residuals) / step[:, None]
     near = np.count_nonzero((steps > 1e-6) & (steps < 2.5), axis=1)
-    return np.where(near >= neighbours, STEPS_IN_A_SCALE * step, 0.0)
+    return np.where(near > for_fit, STEPS_IN_A_SCALE * step, 0.0)
 
 
 def scale_after_collapse(units: Units, coef: Floats, scale: Floats) -> Floats:
@@ -35,5 +39,5 @@ def scale_after_collapse(units: Units, coef: Floats, scale: Floats) -> Floats:
     least, exact = np.zeros_like(scale), scale == 0
     if exact.any():
         part = units.take(exact)
-        least[exact] = least_scale(part, part.residuals(coef[exact]), neighbours=2)
+        least[exact] = least_scale(part, part.residuals(coef[exact]), for_fit=True)
     return least

@@ -37,8 +37,8 @@ def _limits(request: Request, rule: str) -> Limits:
     """The narrowest limits, symmetric about this fit, that hold those of the MM-estimate.
 
     They cover whenever MM's do. LTS and LMS approach their limiting laws too slowly for a standard
-    error to be trusted, and the bootstrap is not consistent for LMS. Where their limit may be another
-    line than MM's, the default also allows for their own greater noise.
+    error to be trusted, and the bootstrap is not consistent for LMS. Where their limit may differ
+    from MM's, the default also allows for their own greater noise.
     """
     options = {**mm.method.defaults, "seed": request.options["seed"]}
     efficient = request._replace(solution=mm.method.solve(request.sample, options), options=options)
