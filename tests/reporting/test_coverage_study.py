@@ -36,8 +36,9 @@ def test_an_attenuated_line_covers_its_own_target_and_not_the_true_one():
     own = {"size": sizes, "errors": place["errors"], "design": place["design"]}
     study["grid"] = {"part": {"true line": {"grid": place}, "own target": {"grid": own}}}
     del study["notebook"]
-    table = coverage.coverage(sw.simulate(study | {"replications": 300}))
-    slopes = table.query("target == 'slope'").set_index("part")["coverage"]
+    table = coverage.coverage(sw.simulate(study)).query("target == 'slope'").set_index("part")
+    assert list(table["used"]) == [10_000, 1000]  # only the cell that falls short is run again
+    slopes = table["coverage"]
     assert slopes[coverage.TRUE_LINE] < 0.2  # a bias of 3.3 standard errors leaves 9%
     assert slopes[coverage.OWN_TARGET] > 0.91
 

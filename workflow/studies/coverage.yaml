@@ -183,7 +183,6 @@ grid:
 
     # Normal errors of equal variance, where the classical rules are right.
     width:
-      replications: 200
       targets: {}
       grid:
         n: [40, 200]
@@ -212,7 +211,7 @@ grid:
           stated: {generator.errors: stated, estimators: {york: *told, structural: *told}}
     # The same, for estimators whose classical rule has another name.
     width of others:
-      replications: 200
+      replications: 400
       targets: {}
       grid:
         n: [40, 200]

@@ -1,5 +1,9 @@
 """The report of the study of confidence-interval coverage."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.colors import TwoSlopeNorm
@@ -8,43 +12,55 @@ from slopewise.plotting.style import new_figure
 from slopewise.reporting.markup import Flagged
 from slopewise.reporting.page import Page
 from slopewise.simulation.results import Results
+from slopewise.simulation.run import simulate_range
 
 TRUE_LINE, OWN_TARGET = "true line", "own target"
 _TARGETS = ("slope", "intercept", "low", "middle", "high")
 _CELL = ["part", "estimator", "errors", "design", "n"]
 LEAST_COVERAGE = {20: 0.90, 40: 0.90, 200: 0.93}
 _MOST_WIDTH = {40: 1.15, 200: 1.05}
+# A doubtful cell gets so many times its replications again, unless the study was cut short.
+_TIMES_AGAIN, _FULL_RUN = 10, 1000
 
 
 def coverage(results: Results) -> pd.DataFrame:
-    """A row for each estimator, cell and target. `margin` is the coverage above the standard."""
+    """A row for each estimator, cell and target. `margin` is the coverage above the standard.
+
+    Among thousands of coverages, some fall short by chance. So where one is not a Monte Carlo error
+    above the standard, the estimator runs on further replications of that cell, and those alone
+    count. `first` keeps the coverage in the study's own replications.
+    """
     cells = results.cells[results.cells["part"].isin([TRUE_LINE, OWN_TARGET])]
     large = ~cells["n"].isin(LEAST_COVERAGE)
     limits = results.replications(cells.loc[large, "cell"])
     means = limits.groupby(["errors", "design", "estimator"], observed=True)[list(_TARGETS)].mean()
-    own = means.to_dict("index")
+    own, code, parts = means.to_dict("index"), Path(results.plan.code_folder), []
+    for row in cells[~large].to_dict("records"):
+        cell, least = results.plan.cells[row["cell"]], LEAST_COVERAGE[row["n"]]
+        for label, fits in results.replications(row["cell"]).groupby("estimator", observed=True):
+            is_true = row["part"] == TRUE_LINE
+            truths = cell.truths if is_true else own[row["errors"], row["design"], label]
+            found = first = _scored(fits, truths, least)
+            if cell.replications >= _FULL_RUN and (first["margin"] < first["mcse"]).any():
+                further = cell.replications, (1 + _TIMES_AGAIN) * cell.replications
+                (outcome,) = simulate_range(cell, [str(label)], code, *further).values()
+                found = _scored(pd.DataFrame(outcome.columns), truths, least)
+            place = {name: row.get(name, label) for name in _CELL}
+            parts.append(found.assign(**place, first=first["coverage"], again=found is not first))
+    return pd.concat(parts, ignore_index=True)
 
-    scored = results.summary.query("measure == 'coverage' and part == @TRUE_LINE")
-    parts = [scored.rename(columns={"value": "coverage"})[[*_CELL, "target", "coverage", "used"]]]
-    for cell in cells[~large & (cells["part"] == OWN_TARGET)].itertuples():
-        fits = results.replications(cell.cell).query("status == 0")  # type: ignore[arg-type]
-        for label, each in fits.groupby("estimator", observed=True):
-            truths = own[cell.errors, cell.design, label]
-            held = [
-                (each[f"{name}_lower"].le(truths[name]) & each[f"{name}_upper"].ge(truths[name]))
-                for name in _TARGETS
-            ]
-            place = dict(
-                zip(_CELL, (cell.part, label, cell.errors, cell.design, cell.n), strict=True)
-            )
-            found = {"target": _TARGETS, "coverage": np.mean(held, axis=1), "used": len(each)}
-            parts.append(pd.DataFrame(place | found))
-    table = pd.concat(parts, ignore_index=True).astype({"n": int})
-    least = table["n"].map(LEAST_COVERAGE)
-    return table.assign(
-        margin=(table["coverage"] - least).round(9),
-        mcse=np.sqrt(least * (1 - least) / table["used"]),
+
+def _scored(fits: pd.DataFrame, truths: Mapping[Any, float], least: float) -> pd.DataFrame:
+    fits = fits[fits["status"] == 0]
+    shares = np.array(
+        [
+            np.mean(fits[f"{name}_lower"].le(truths[name]) & fits[f"{name}_upper"].ge(truths[name]))
+            for name in _TARGETS
+        ]
     )
+    found = {"target": _TARGETS, "coverage": shares, "used": len(fits)}
+    mcse = np.sqrt(least * (1 - least) / np.float64(len(fits)))
+    return pd.DataFrame(found | {"margin": (shares - least).round(9), "mcse": mcse})
 
 
 def worst_targets(table: pd.DataFrame) -> pd.DataFrame:
@@ -65,13 +81,20 @@ def widths(results: Results) -> pd.DataFrame:
 def show_verdict(page: Page, table: pd.DataFrame, results: Results) -> None:
     """How many intervals fall short, and which."""
     short = table[table["margin"] < 0].sort_values("margin")
-    clear = short["margin"] < -2 * short["mcse"]
     failures = results.failures["count"].sum()
     page.text(
-        f"**{len(short)} of {len(table):,} coverages fall short, {clear.sum()} of them by more "
-        f"than two Monte Carlo errors.** Those errors are at most {100 * table['mcse'].max():.1f} "
-        f"points, so some of the others are chance. {failures:,} fits failed."
+        f"**{len(short)} of {len(table):,} coverages fall short.** Their Monte Carlo errors are at "
+        f"most {100 * table['mcse'].max():.1f} points. {failures:,} fits failed."
     )
+    if len(again := table[table["again"]]):
+        at_first = (table["first"] < table["n"].map(LEAST_COVERAGE)).sum()
+        page.text(
+            f"In the study's own replications, {at_first} fell short. Wherever an "
+            "estimator was less than one such error above the standard in a cell, it was measured "
+            f"again on {_TIMES_AGAIN} times as many fresh replications, and only those count. That "
+            f"was so in {len(worst_targets(again))} of {len(worst_targets(table)):,} cases, whose "
+            f"errors are at most {100 * again['mcse'].max():.1f} points."
+        )
     if len(short):
         shown = worst_targets(short)[[*_CELL, "target", "coverage"]]
         page.table(
