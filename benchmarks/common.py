@@ -3,16 +3,18 @@
 import argparse
 import csv
 import datetime
+import fnmatch
 import os
 import platform
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Mapping, Sequence
-from importlib.metadata import version
+from importlib import metadata, util
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,6 +27,9 @@ The survey writes this file. [Performance](performance.md#every-function-and-com
 
 """
 THREAD_LIMITS = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
+# What is asked of a peer that has no target of its own.
+GENERAL_TARGET = 2
 
 Record = Mapping[str, Any]
 
@@ -73,10 +78,33 @@ def process_cost(*words: object, folder: Path | str | None = None, **environment
         return Cost(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6, printed.read())
 
 
+def installed(needs: set[str]) -> dict[str, str]:
+    """The version of each package that is there."""
+    distributions = metadata.packages_distributions()
+    found = {
+        name: metadata.version(distributions[name][0])
+        for name in needs
+        if not name.startswith("R:") and util.find_spec(name)
+    }
+    if RSCRIPT and any(name.startswith("R:") for name in needs):
+        listing = (
+            'p <- installed.packages(); cat(paste0("R:", p[, "Package"], "=", p[, "Version"]))'
+        )
+        listed = process_cost(RSCRIPT, "-e", listing).printed
+        versions = dict(each.split("=") for each in listed.split())
+        found |= {name: versions[name] for name in (needs | {"R:base"}) & versions.keys()}
+    return found
+
+
+def three_digits(number: float) -> str:
+    """Rounded, without an exponent for thousands."""
+    return f"{float(f'{number:.3g}'):g}"
+
+
 def duration(seconds: float) -> str:
     """Three significant digits, in a unit that suits them."""
     factor, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{float(f'{seconds * factor:.3g}'):g} {unit}"
+    return f"{three_digits(seconds * factor)} {unit}"
 
 
 def markdown_table(records: Sequence[Record]) -> str:
@@ -85,19 +113,34 @@ def markdown_table(records: Sequence[Record]) -> str:
     return "\n".join("| " + " | ".join(map(str, row)) + " |" for row in rows)
 
 
-def provenance(packages: Sequence[str] = ()) -> str:
+def provenance(peers: Mapping[str, str] | None = None) -> str:
     """The command, date, hardware and versions, as a sentence or two."""
     cpuinfo = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.*)", cpuinfo.read_text() if cpuinfo.exists() else "")
     command = shlex.join(["python", f"benchmarks/{Path(sys.argv[0]).name}", *sys.argv[1:]])
     command = re.sub(r" --out[ =]('[^']*'|\S+)", "", command)  # a local path helps no reader
-    versions = [f"{name} {version(name)}" for name in ("slopewise", "numpy", "numba")]
+    versions = {name: metadata.version(name) for name in ("slopewise", "numpy", "numba")}
+    for name, number in sorted((peers or {}).items()):
+        versions["R" if name == "R:base" else name.removeprefix("R:")] = number
     return (
         f"Measured on {datetime.date.today()} by `{command}` on "
         f"{model[1] if model else platform.machine()} ({os.cpu_count()} cores, "
         f"{platform.system()}), with Python {platform.python_version()}, "
-        f"{', '.join(dict.fromkeys([*versions, *packages]))}."
+        f"{', '.join(map(' '.join, versions.items()))}."
     )
+
+
+def parse_with_rows(parser: argparse.ArgumentParser, names: Sequence[str]) -> argparse.Namespace:
+    """The arguments and output options, with the names that the user chose as `rows`."""
+    parser.add_argument("rows", nargs="*", help="names or patterns such as '*_1000' (default: all)")
+    parser.epilog = f"Rows: {', '.join(names)}."
+    add_output_options(parser)
+    args = parser.parse_args()
+    for pattern in args.rows:
+        if not fnmatch.filter(names, pattern):
+            parser.error(f"no row matches {pattern!r}; the rows are {', '.join(names)}")
+    args.rows = [name for name in names if any(fnmatch.fnmatch(name, p) for p in args.rows or "*")]
+    return args
 
 
 def add_output_options(parser: argparse.ArgumentParser) -> None:

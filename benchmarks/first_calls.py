@@ -13,8 +13,17 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from common import add_output_options, duration, markdown_table, process_cost, provenance, publish
-from run import GENERAL_TARGET, RSCRIPT, installed
+from common import (
+    GENERAL_TARGET,
+    RSCRIPT,
+    duration,
+    installed,
+    markdown_table,
+    parse_with_rows,
+    process_cost,
+    provenance,
+    publish,
+)
 
 FIRST_COMMAND_SECONDS = 3
 LOAD = "import numpy as np; x, y, *_ = np.loadtxt('data.csv', delimiter=',', skiprows=1).T; "
@@ -148,15 +157,10 @@ def shown(record: dict[str, Any]) -> dict[str, str]:
 
 
 def main() -> int:
-    names = [row.name for row in ROWS]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(names)} (default: all)")
     parser.add_argument("--largest", type=int, default=4000, help="leave out larger files")
-    add_output_options(parser)
-    args = parser.parse_args()
-    for unknown in set(args.rows) - set(names):
-        parser.error(f"there is no row {unknown!r}")
-    rows = [row for row in ROWS if row.name in (args.rows or names)]
+    args = parse_with_rows(parser, [row.name for row in ROWS])
+    rows = [row for row in ROWS if row.name in args.rows]
     versions = installed({need for row in rows for need in row.needs})
     records = [
         measure(row, n, row.needs <= versions.keys())
@@ -164,12 +168,8 @@ def main() -> int:
         for n in row.sizes
         if n <= args.largest
     ]
-    packages = [
-        f"{name.replace('R:base', 'R').removeprefix('R:')} {v}"
-        for name, v in sorted(versions.items())
-    ]
     table = markdown_table([shown(each) for each in records])
-    publish("first_calls", records, f"{table}\n\n{provenance(packages)}", args)
+    publish("first_calls", records, f"{table}\n\n{provenance(versions)}", args)
     return int(not all(each.get("agrees", True) for each in records))
 
 

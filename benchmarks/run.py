@@ -5,12 +5,8 @@ is 1 if a contender fails or an answer disagrees. A missed speed target is only 
 """
 
 import argparse
-import fnmatch
-import os
-import shutil
 import sys
 import tempfile
-from importlib import metadata, util
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,22 +16,23 @@ import robust_rows
 import rows
 import structural_rows
 from common import (
+    GENERAL_TARGET,
     HERE,
-    add_output_options,
+    RSCRIPT,
     duration,
+    installed,
     markdown_table,
+    parse_with_rows,
     process_cost,
     provenance,
     publish,
+    three_digits,
 )
 from rows import Peer, Row
 
 from slopewise.arrays import Floats
 
 ROWS = [*rows.ROWS, *design_rows.ROWS, *robust_rows.ROWS, *structural_rows.ROWS]
-RSCRIPT = os.environ.get("RSCRIPT") or shutil.which("Rscript")
-# What is asked of a peer that has no target of its own.
-GENERAL_TARGET = 2
 
 
 class Measurement(NamedTuple):
@@ -44,24 +41,6 @@ class Measurement(NamedTuple):
     seconds: float
     megabytes: float
     answers: Floats
-
-
-def installed(needs: set[str]) -> dict[str, str]:
-    """The version of each package that is there."""
-    distributions = metadata.packages_distributions()
-    found = {
-        name: metadata.version(distributions[name][0])
-        for name in needs
-        if not name.startswith("R:") and util.find_spec(name)
-    }
-    if RSCRIPT and any(name.startswith("R:") for name in needs):
-        listing = (
-            'p <- installed.packages(); cat(paste0("R:", p[, "Package"], "=", p[, "Version"]))'
-        )
-        listed = process_cost(RSCRIPT, "-e", listing).printed
-        versions = dict(each.split("=") for each in listed.split())
-        found |= {name: versions[name] for name in (needs | {"R:base"}) & versions.keys()}
-    return found
 
 
 def measure(task: str, in_r: bool, data: Floats, file: Path, seconds: float) -> Measurement:
@@ -103,9 +82,8 @@ def shown(record: dict[str, Any]) -> dict[str, str]:
         cells = (
             record["peer"],
             duration(record["peer_seconds"]),
-            f"{float(format(record['ratio'], '.3g')):g}×",
-            f"{float(format(record['target'], '.3g')):g}×"
-            + ("" if record["met"] else " **missed**"),
+            f"{three_digits(record['ratio'])}×",
+            f"{three_digits(record['target'])}×" + ("" if record["met"] else " **missed**"),
             f"{record['mb']:.0f} / {record['peer_mb']:.0f}",
             ("" if record["agrees"] else "**DIFFER:** ") + record["agreement"],
         )
@@ -113,17 +91,11 @@ def shown(record: dict[str, Any]) -> dict[str, str]:
 
 
 def main() -> int:
-    names = [row.name for row in ROWS]
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"Rows: {', '.join(names)}.")
-    parser.add_argument("rows", nargs="*", help="names or patterns such as '*_1000' (default: all)")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=1, help="time to spend on each contender")
     parser.add_argument("--no-r", action="store_true", help="run the Python peers alone")
-    add_output_options(parser)
-    args = parser.parse_args()
-    for pattern in args.rows:
-        if not fnmatch.filter(names, pattern):
-            parser.error(f"no row matches {pattern!r}; the rows are {', '.join(names)}")
-    chosen = [r for r in ROWS if any(fnmatch.fnmatch(r.name, p) for p in args.rows or ["*"])]
+    args = parse_with_rows(parser, [row.name for row in ROWS])
+    chosen = [row for row in ROWS if row.name in args.rows]
 
     needs = {name for row in chosen for peer in row.peers for name in peer.needs}
     try:
@@ -141,12 +113,8 @@ def main() -> int:
                 records += compare(row, peers, Path(folder, "data"), args.seconds)
             except RuntimeError as error:
                 failures.append(f"**{row.name} failed:** {error}")
-    packages = [
-        f"{'R' if name == 'R:base' else name.removeprefix('R:')} {version}"
-        for name, version in sorted(versions.items())
-    ]
     table = [markdown_table([shown(each) for each in records])] if records else []
-    publish("peers", records, "\n\n".join([*table, *failures, provenance(packages)]), args)
+    publish("peers", records, "\n\n".join([*table, *failures, provenance(versions)]), args)
     return int(bool(failures) or not all(each.get("agrees", True) for each in records))
 
 

@@ -17,14 +17,15 @@ import numpy as np
 import pandas as pd
 from common import (
     HERE,
-    add_output_options,
+    RSCRIPT,
     duration,
+    installed,
     markdown_table,
+    parse_with_rows,
     process_cost,
     provenance,
     publish,
 )
-from run import RSCRIPT, installed
 
 import slopewise as sw
 
@@ -126,25 +127,19 @@ def shown(record: dict[str, Any]) -> dict[str, str]:
 
 
 def main() -> int:
-    by_name = {row.name: row for row in ROWS}
-    parser = argparse.ArgumentParser(description=__doc__, epilog=f"Rows: {', '.join(by_name)}.")
-    parser.add_argument("rows", nargs="*", help="the rows to run (default: all)")
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--no-r", action="store_true", help="leave SimDesign out")
-    add_output_options(parser)
-    args = parser.parse_args()
-    for name in set(args.rows) - by_name.keys():
-        parser.error(f"there is no row {name!r}; the rows are {', '.join(by_name)}")
+    args = parse_with_rows(parser, [row.name for row in ROWS])
     versions = {} if args.no_r else installed({"R:SimDesign"})
     with tempfile.TemporaryDirectory() as name:
         folder, records = Path(name), []
         shutil.copy(HERE / "own_study.py", folder)
         sw.simulate(study_of(Row("built_in", 1, 1, 0), 2))  # compiling is timed elsewhere
-        for row in [by_name[name] for name in args.rows] or ROWS:
+        for row in (row for row in ROWS if row.name in args.rows):
             print(row.name, file=sys.stderr, flush=True)
             records.append(compare(row, folder, "R:SimDesign" in versions))
-    packages = [f"{k.removeprefix('R:').replace('base', 'R')} {v}" for k, v in versions.items()]
     table = markdown_table([shown(each) for each in records])
-    publish("studies", records, f"{table}\n\n{provenance(packages)}", args)
+    publish("studies", records, f"{table}\n\n{provenance(versions)}", args)
     return int(any(each.get("gap", 0) > LARGEST_GAP for each in records))
 
 

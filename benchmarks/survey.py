@@ -4,7 +4,6 @@ Parts: `functions`; `commands`; `compile`, each first call with an empty cache.
 """
 
 import argparse
-import fnmatch
 import itertools
 import math
 import multiprocessing
@@ -21,10 +20,10 @@ import numpy as np
 from cases import KINDS, OPTIONS, all_cases, data_of_kind, table_of, write_table
 from common import (
     THREAD_LIMITS,
-    add_output_options,
     best_time,
     duration,
     markdown_table,
+    parse_with_rows,
     process_cost,
     provenance,
     publish,
@@ -169,7 +168,6 @@ def _shown(record: Record) -> str:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("cases", nargs="*", help="names or patterns such as 'paired_*'")
     parser.add_argument("--parts", nargs="+", choices=PARTS, help="default: all, or just the cases")
     parser.add_argument(
         "--limit",
@@ -177,21 +175,16 @@ def main() -> int:
         default=0.3,
         help="skip calls expected to take more seconds than this; n = 10,000,000 needs 2 or more",
     )
-    add_output_options(parser)
-    args = parser.parse_args()
     known = list(all_cases())
-    for pattern in args.cases:
-        if not fnmatch.filter(known, pattern):
-            parser.error(f"no case matches {pattern!r}; the cases are {', '.join(known)}")
-    names = [name for name in known if any(fnmatch.fnmatch(name, p) for p in args.cases or ["*"])]
-    parts = args.parts or (PARTS[:1] if args.cases else PARTS)
+    args = parse_with_rows(parser, known)
+    parts = args.parts or (PARTS if args.rows == known else PARTS[:1])
     os.environ.update(THREAD_LIMITS)
 
     found: dict[str, list[Record]] = {}
     sections: list[str] = []
     with tempfile.TemporaryDirectory() as folder:
         if "functions" in parts:
-            found["functions"] = list(survey_functions(names, args.limit))
+            found["functions"] = list(survey_functions(args.rows, args.limit))
             sections += function_tables(found["functions"], SIZES)
         if "commands" in parts:
             found["commands"] = list(survey_commands(Path(folder), args.limit))

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import add_output_options, duration, markdown_table, process_cost, provenance, publish
+from common import duration, markdown_table, parse_with_rows, process_cost, provenance, publish
 
 # The rows and further columns of each file.
 FILES = {
@@ -82,13 +82,8 @@ def shown(wait: Wait, record: dict[str, float]) -> dict[str, str]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rows", nargs="*", help=f"any of {', '.join(WAITS)} (default: all)")
-    add_output_options(parser)
-    args = parser.parse_args()
-    for unknown in set(args.rows) - set(WAITS):
-        parser.error(f"there is no row {unknown!r}")
-    waits = {name: WAITS[name] for name in args.rows or WAITS}
+    args = parse_with_rows(argparse.ArgumentParser(description=__doc__), list(WAITS))
+    waits = {name: WAITS[name] for name in args.rows}
     with tempfile.TemporaryDirectory() as folder:
         files = {"small", *(wait.file for wait in waits.values())}
         writer = multiprocessing.Process(target=write_files, args=(Path(folder), files))
