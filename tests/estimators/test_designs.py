@@ -223,6 +223,12 @@ def test_a_test_of_the_slope_agrees_with_students():
         )
 
 
+@pytest.mark.parametrize("method", [sw.ols, sw.theil_sen, sw.paired_median])
+def test_the_slopes_interval_alone_is_that_among_all_the_intervals(method):
+    fit = method([X, X[::-1]], Y)
+    np.testing.assert_allclose(fit.slope_interval(0.8), fit.conf_int(0.8).slope, rtol=1e-12)
+
+
 def test_functions_of_an_interval_hold_every_value_inside_it():
     interval = sw.Interval(np.array([0, 1, -np.inf]), np.array([1, np.inf, 4]))
     logs = np.log(interval)

@@ -54,7 +54,7 @@ def group_test(lines: Sequence[Line]) -> GroupTest:
     slopes = [line.fit.slope for line in informative]
     common = _least(squares, min(slopes), max(slopes))
     statistic = float(squares(np.array(common)))
-    widths = [line.conf_int(0.5).slope.width for line in informative]
+    widths = [line.slope_interval(0.5).width for line in informative]
     limits = _within(squares, common, statistic + normal**2, np.nanmin(widths))
     elevations = math.nan
     if lines[0].fit.data.intercept and lines[0].fit.data.controls is None:
@@ -68,7 +68,7 @@ def _score_curve(line: Line) -> Callable[[Floats], Floats] | None:
     """z(b), which stays level beyond the last finite limit and is continued straight otherwise."""
     from scipy.interpolate import PchipInterpolator
 
-    limits = np.array([line.conf_int(math.erf(z / math.sqrt(2))).slope for z in _SCORES])
+    limits = np.array([line.slope_interval(math.erf(z / math.sqrt(2))) for z in _SCORES])
     slopes = np.r_[limits[::-1, 0], line.fit.slope, limits[:, 1]]
     scores = np.r_[-_SCORES[::-1], 0, _SCORES]
     finite = np.isfinite(slopes)

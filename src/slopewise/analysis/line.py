@@ -24,11 +24,11 @@ class Line:
     @cached_property
     def intervals(self) -> ConfidenceIntervals:
         """Those of the coefficients."""
-        return self.conf_int(self.choice.level)
+        return self.fit.conf_int(self.choice.level, **self.choice.options_for(self.fit))
 
-    def conf_int(self, level: float) -> ConfidenceIntervals:
-        """The intervals at another level."""
-        return self.fit.conf_int(level, **self.choice.options_for(self.fit))
+    def slope_interval(self, level: float) -> Interval:
+        """The slope's interval at another level."""
+        return self.fit.slope_interval(level, **self.choice.options_for(self.fit))
 
     def band(self, x_new: Column) -> Interval:
         """The pointwise band."""

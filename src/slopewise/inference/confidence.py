@@ -1,5 +1,6 @@
 """Confidence intervals as users get them: the chosen rule, widened where the data require."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -99,6 +100,7 @@ def p_value(interval_at: Callable[[float], Interval], null: float) -> float:
     """The least 1 − level at which the interval leaves out `null`, down to `SMALLEST_P`."""
     from scipy.optimize import brentq  # slow to import
 
+    @functools.cache  # brentq asks for both ends again
     def outside(score: float) -> float:
         lower, upper = interval_at(math.erf(score / math.sqrt(2)))
         # A limit that equals the null holds it, so that is no root.

@@ -107,7 +107,7 @@ def limits_over_lines(
     """Each contrast's extremes over `lines`, which are columns of intercepts and of slopes."""
     on_intercept, on_slope = request.contrasts[..., 0], request.contrasts[..., 1]
     lower = upper = request.estimates
-    for intercepts, slope in lines:
+    for intercepts, slope in () if request.is_slope.all() else lines:
         for intercept in intercepts.T:
             values = on_intercept * intercept[:, None] + on_slope * slope
             lower, upper = np.minimum(lower, values), np.maximum(upper, values)

@@ -19,7 +19,7 @@ from slopewise.inference.confidence import (
     offered_rules,
     p_value,
 )
-from slopewise.inference.limits import Limits, Request
+from slopewise.inference.limits import Limits, Request, slope_contrast
 from slopewise.inference.method import Method
 from slopewise.inference.resampling import DEFAULT_RESAMPLES
 from slopewise.numerics.random_stream import DEFAULT_SEED
@@ -181,6 +181,20 @@ class Fit(Result):
             coef[slope], coef[intercept], level, rule, *errors, notes, coef, se, scatter
         )
 
+    def slope_interval(
+        self,
+        level: float = 0.95,
+        *,
+        method: str | None = None,
+        resamples: int = DEFAULT_RESAMPLES,
+        seed: int = DEFAULT_SEED,
+    ) -> Interval:
+        """`conf_int(...).slope`, without the work that the other coefficients need."""
+        rule = chosen_rule(self._method, method, self._is_survey)
+        parts = self._limits(slope_contrast, level, rule, resamples, seed)
+        ends = self._flat((np.c_[part.lower, part.upper] for part in parts), np.nan, 2)
+        return Interval(*map(self._shaped, ends.T))
+
     def band(
         self,
         x_new: Column,
@@ -210,7 +224,7 @@ class Fit(Result):
         if not np.isfinite(slope):
             raise ValueError(f"the slope to test must be a finite number, not {slope!r}")
         rule = chosen_rule(self._method, interval_options.get("method"), self._is_survey)
-        p = p_value(lambda level: self.conf_int(level, **interval_options).slope, slope)
+        p = p_value(lambda level: self.slope_interval(level, **interval_options), slope)
         if rule == BOOTSTRAP:
             p = max(p, 2 / (interval_options.get("resamples", DEFAULT_RESAMPLES) + 1))
         return SlopeTest(slope, p, rule)
