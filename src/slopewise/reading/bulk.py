@@ -38,6 +38,11 @@ class TextColumn(Sequence[str]):
         for start in range(0, len(self), _CELLS_AT_ONCE):
             yield from self[start : start + _CELLS_AT_ONCE]
 
+    def with_marks(self) -> "TextColumn":
+        """The cells that have a point or a comma."""
+        found = (pc.match_substring(self._cells, mark) for mark in (POINT, COMMA))
+        return TextColumn(self._cells.filter(pc.or_(*found)))
+
     def numbers(self, mark: str) -> Floats | None:
         """The values, if every cell is a gap or a plain number with this decimal mark."""
         cells = self._cells

@@ -125,7 +125,8 @@ def _refuse_missing_codes(cells: Cells, values: Floats) -> None:
 def _decimal_mark(cells: Cells) -> str:
     """The mark that the column shows or, where 1,234 is all it offers, that the file shows."""
     grid = cells.grid
-    marked = (c for c in cells.cells if type(c) is str and (POINT in c or COMMA in c))
+    column = cells.cells.with_marks() if hasattr(cells.cells, "with_marks") else cells.cells
+    marked = (c for c in column if type(c) is str and (POINT in c or COMMA in c))
     doubtful = None
     for cell in itertools.islice(marked, _CELLS_FOR_EVIDENCE):
         if mark := implied_mark(cell):
