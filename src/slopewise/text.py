@@ -88,6 +88,11 @@ def number(value: float, spec: str = ".4g") -> str:
     return typeset(text)
 
 
+def percent(share: float) -> str:
+    """A confidence level or the like, unrounded: 97.5%."""
+    return f"{100 * share:g}%"
+
+
 def typeset(numbers: str) -> str:
     """Numbers that are already text, with true signs for minus and infinity."""
     return numbers.replace("-", "−").replace("inf", "∞")

@@ -29,6 +29,7 @@ from slopewise.data.container import Data
 from slopewise.estimators.bounded import BOUNDED, bounded_methods, check_bounded
 from slopewise.estimators.registry import ESTIMATORS, lacks
 from slopewise.intervals.bounds import bounds
+from slopewise.text import percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -86,7 +87,7 @@ class BoundsComparison(Findings):
         for record in records:
             cells = [cell for name in shown for cell in _cells(record, f"{name}_", specs[name])]
             rows.append([*(record[key] for key in keys), *cells, _kind(record)])
-        level = f"{100 * self.choice.level:g}%"
+        level = percent(self.choice.level)
         caption = f"The bounds, with {level} confidence intervals for the coefficients."
         tables = [TextTable("bounds", caption, rows, records, len(keys))]
         controls = [

@@ -49,8 +49,7 @@ def one_sample(x: Column, y: Column, options: dict[str, Any], grouped: bool = Fa
     if not grouped and options.get("by") is not None:
         raise TypeError("this pools all rows; compare_groups and compare_bounds take by=")
     data = as_data(x, y, **{name: options.pop(name) for name in _ROLES if name in options})
-    if data.shape:
-        raise ValueError(f"this takes one sample, not a batch of shape {data.shape}")
+    data.refuse_batch()
     return data
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 from slopewise.data.container import Data
 from slopewise.errors import DataError
 from slopewise.progress import progress
-from slopewise.text import aligned, printable
+from slopewise.text import aligned, percent, printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -186,4 +186,4 @@ def p_text(p: float | None) -> str:
 
 def interval_header(level: float) -> str:
     """Such as "95% interval"."""
-    return f"{100 * level:g}% interval"
+    return f"{percent(level)} interval"

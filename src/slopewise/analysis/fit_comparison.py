@@ -26,6 +26,7 @@ from slopewise.data.columns import DATE, new_x, of_kind
 from slopewise.data.container import Data
 from slopewise.estimators.registry import ESTIMATORS
 from slopewise.results.fit import Fit
+from slopewise.text import percent
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -207,7 +208,7 @@ def fit_tables(records: Sequence[Record], data: Data, choice: IntervalChoice) ->
         cells[0] += "*" * (record["identified"] is False)
         cells += [p_text(record["p_value"])] * (null is not None)
         rows.append([*(record[key] for key in keys), *cells, record["assumption"] or "-"])
-    caption = f"The fitted lines, with {100 * choice.level:g}% confidence intervals"
+    caption = f"The fitted lines, with {percent(choice.level)} confidence intervals"
     caption += f" from {choice.resamples:,} bootstrap samples." if choice.resamples else "."
     tables = [TextTable("fits", caption, rows, records, len(keys))]
 

@@ -175,11 +175,15 @@ class Data:
             words.append("clustered" if self.shape else f"in {count:,} clusters")
         return words
 
+    def refuse_batch(self) -> None:
+        """For work that takes one sample."""
+        if self.shape:
+            raise ValueError(f"this takes one sample, not a batch of shape {self.shape}")
+
     @property
     def sample(self) -> Sample:
         """The complete rows of data that are not a batch. `DataError` if they admit no line."""
-        if self.shape:
-            raise ValueError(f"this takes one sample, not a batch of shape {self.shape}")
+        self.refuse_batch()
         if self.status[0]:
             raise DataError(self.cause(Status(self.status[0])))
         return self.groups[0].sample

@@ -54,6 +54,11 @@ class Limits:
         self.lower[samples] = np.minimum(self.lower[samples], other.lower)
         self.upper[samples] = np.maximum(self.upper[samples], other.upper)
 
+    def allow_for(self, moves: Any) -> None:
+        """Widen the limits to hold themselves when moved by any of these amounts."""
+        self.lower = self.lower + np.min(moves, axis=0, initial=0)
+        self.upper = self.upper + np.max(moves, axis=0, initial=0)
+
 
 def slope_contrast(sample: Sample) -> Floats:
     """The contrasts that ask for the slope alone."""

@@ -25,6 +25,7 @@ from slopewise.intervals.solver import Solver, solver_for
 from slopewise.numerics.random_stream import DEFAULT_SEED
 from slopewise.results.result import Heights, Result
 from slopewise.results.summary import Summary
+from slopewise.text import percent
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -240,7 +241,7 @@ class Region(Result):
         return draw_band(ax, self.data, grid, np.array(band), boxes, style)
 
     def _labelled(self, style: dict[str, Any], finite: Any) -> dict[str, Any]:
-        kind = self.kind if self.level is None else f"{100 * self.level:g}% confidence"
+        kind = self.kind if self.level is None else f"{percent(self.level)} confidence"
         style = {"label": f"{self.method}, {kind}"} | style
         if style["label"] and not finite:
             style["label"] += " (unbounded)"
@@ -253,7 +254,7 @@ class Region(Result):
         ]
         count = len(self.vertices)
         shape = "unbounded" if not count else "1 vertex" if count == 1 else f"{count} vertices"
-        name = "region" if self.level is None else f"{100 * self.level:g}% confidence region"
+        name = "region" if self.level is None else f"{percent(self.level)} confidence region"
         return self._summary_of([["", "extent"], *rows], self.notes, f"{name} ({shape})")
 
 

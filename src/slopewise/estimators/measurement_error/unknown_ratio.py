@@ -134,9 +134,7 @@ def robust_limits(
         whole = sandwich_limits(request, Design.without_x(with_tail), residuals - shift)
         wider = (whole.upper - whole.lower) / 2 - margins
         moves += [shift * height - wider, shift * height + wider]
-    moved = np.where(np.isnan(moves) | (height == 0), 0, moves)
-    limits.lower += moved.min(axis=0, initial=0)
-    limits.upper += moved.max(axis=0, initial=0)
+    limits.allow_for(np.where(np.isnan(moves) | (height == 0), 0, moves))
     return limits
 
 

@@ -90,9 +90,7 @@ def sandwich_margins(request: Request, sandwich: Sandwich, spreads: Floats | Non
 
 def widened(request: Request, limits: Limits, *shifts: Floats) -> Limits:
     """`limits`, widened to hold themselves when the user's coefficients move by any of `shifts`."""
-    moves = [np.vecdot(request.contrasts, shift[:, None]) for shift in shifts]
-    limits.lower = limits.lower + np.minimum(np.minimum.reduce(moves), 0)
-    limits.upper = limits.upper + np.maximum(np.maximum.reduce(moves), 0)
+    limits.allow_for([np.vecdot(request.contrasts, shift[:, None]) for shift in shifts])
     return limits
 
 

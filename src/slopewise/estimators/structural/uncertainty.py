@@ -140,9 +140,7 @@ class Spread:
         change = np.zeros((len(sample), root.p + 1))
         change[:, 0] = weights.sum(axis=1) * slope * variance
         change[:, -1] = -np.vecdot(weights, precisions) / 2 * slope**2 * variance
-        shift = np.vecdot(contrasts @ self._to_user, change[:, None])
-        limits.lower += np.minimum(shift, 0)
-        limits.upper += np.maximum(shift, 0)
+        limits.allow_for([np.vecdot(contrasts @ self._to_user, change[:, None])])
         return limits
 
     def _variances(self, contrasts: Floats, covariance: Floats) -> Floats:

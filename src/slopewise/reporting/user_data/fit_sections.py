@@ -16,7 +16,7 @@ from slopewise.errors import DataError
 from slopewise.reporting.markup import literal
 from slopewise.reporting.page import Page
 from slopewise.reporting.user_data.sections import show_remarks, show_table
-from slopewise.text import counted, number
+from slopewise.text import counted, number, percent
 
 _MOST_ROWS_OF_SLOPES = 40
 
@@ -24,7 +24,7 @@ _MOST_ROWS_OF_SLOPES = 40
 def show_fits(page: Page, comparison: FitComparison) -> None:
     """Every method's line, as tables and as figures."""
     _show_tables(page, comparison)
-    level, lines = f"{100 * comparison.choice.level:g}%", comparison.lines
+    level, lines = percent(comparison.choice.level), comparison.lines
     if len(lines) > 1:
         caption = f"The slopes and their {level} intervals."
         if not all(line.fit.identified for line in lines.values()):
@@ -40,7 +40,7 @@ def show_fits(page: Page, comparison: FitComparison) -> None:
 
 def show_groups(page: Page, comparison: GroupComparison) -> None:
     """Every group's lines and the tests, as tables and as figures."""
-    level = f"{100 * comparison.choice.level:g}%"
+    level = percent(comparison.choice.level)
     caption = f"Each group's points and line. Up to four groups have their pointwise {level} bands."
     page.figure(comparison.plot(), "lines", caption)
     _show_tables(page, comparison)

@@ -13,6 +13,7 @@ from slopewise.intervals.caps import bounds_by_cap
 from slopewise.reporting.markup import literal
 from slopewise.reporting.page import Page
 from slopewise.reporting.user_data.sections import show_remarks, show_table
+from slopewise.text import percent
 
 _MOST_FIGURES = 16
 
@@ -34,7 +35,7 @@ def show_bounds(page: Page, comparison: BoundsComparison) -> None:
         show_table(page, table)
     show_remarks(page, comparison.remarks())
     caption = (
-        f"The bounds on the slope (thick) and their {100 * comparison.choice.level:g}% intervals "
+        f"The bounds on the slope (thick) and their {percent(comparison.choice.level)} intervals "
         "(thin). An arrow marks an infinite end, and a cross the slope of the midpoints, if every "
         "interval has one."
     )
