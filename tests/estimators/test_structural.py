@@ -244,3 +244,13 @@ def test_unequal_stated_errors_cost_little_width():
     assert np.median(default.upper - default.lower) < 1.15 * np.median(
         classical.upper - classical.lower
     )
+
+
+@pytest.mark.parametrize("method", [sw.structural, sw.york])
+def test_the_band_holds_when_errors_are_the_roots_of_the_counts(method):
+    rng = np.random.default_rng(8)
+    x, hours = rng.uniform(0, 20, (300, 200)), rng.uniform(1, 2, (300, 200))
+    counts = rng.poisson(hours * (12 + x))
+    fit = method(x, counts / hours, sx=0, sy=np.sqrt(np.maximum(counts, 1)) / hours)
+    assert fit.band(10.0).contains(22).mean() >= 0.93
+    assert "follow the measured values" in " ".join(fit.conf_int().notes)

@@ -14,6 +14,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.data.sample import Sample, Solution
+from slopewise.estimators.structural.own_errors import follow_the_residuals
 from slopewise.estimators.structural.second_opinion import SCATTER_TEST, structural_limits
 from slopewise.inference.limits import (
     Limits,
@@ -37,6 +38,7 @@ class Adjustment(NamedTuple):
 
     weights: Floats
     residuals: Floats
+    levels: Floats
     leverages: Floats
     pivot: Floats
     height: Floats
@@ -75,6 +77,7 @@ class YorkPoints(NamedTuple):
         return Adjustment(
             weights,
             residuals / self.size[:, None],
+            adjusted,
             weights / total[:, None] + levers * adjusted / spread[:, None],
             pivot,
             level + slopes * pivot,
@@ -149,6 +152,7 @@ def robust_limits(request: Request) -> Limits:
     levelled, added = points.at_true_levels(request.sample, slopes, found), _scatter_variance(found)
     if levelled is not points or added.any():
         found = levelled.adjust(slopes, added)
+    scattered |= follow_the_residuals(found.weights, found.residuals, found.levels)[0]
     slope, intercept, slope_se, pivot, pivot_se = points.in_users_units(slopes + found.turn, found)
     allowing = request._replace(solution=Solution(slope, intercept))
     limits = wald_limits(allowing, slope_se / found.signal_share, pivot, pivot_se, np.inf)

@@ -1,6 +1,7 @@
 """The structural line, as users call it."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,15 +11,19 @@ from slopewise.data.sample import Sample, Solution
 from slopewise.data.status import Status
 from slopewise.estimators.definition import estimator
 from slopewise.estimators.structural import equations as at
+from slopewise.estimators.structural.own_errors import follow_the_residuals
 from slopewise.estimators.structural.root import find_root
 from slopewise.estimators.structural.uncertainty import Spread
 from slopewise.inference.limits import (
     REPORTING_LEVEL,
+    Limits,
     Request,
+    contrasts_for,
     opened_where,
     slope_contrast,
     variance_factors,
 )
+from slopewise.numerics.basis import weighted
 
 _ALL_NOISE = (
     "A regressor spreads little more than its stated errors alone would, so the data do not "
@@ -32,12 +37,37 @@ _OVERSTATED = (
     "The points lie closer to the line than their stated errors allow (χ² test at 1%), so those "
     "errors are taken as relative sizes only. Are they two-sigma errors?"
 )
+_OWN_ERRORS = (
+    "The stated errors seem to follow the measured values, as √N does, which biases a weighted "
+    "line. These limits allow for that."
+)
 _NORMAL_SCATTER = "Where y is an interval, the fit rests on normal errors of the modelled variance."
 
 
 def spread_of(request: Request) -> Spread:
     """What a structural fit keeps for its intervals."""
     return request.solution.details["_spread"]
+
+
+def robust_limits(request: Request) -> Limits:
+    """The sandwich's. Where errors follow the residuals, they hold a line weighted by level too."""
+    sample, spread = request.sample, spread_of(request)
+    limits, root = spread.robust_limits(request), spread.root
+    if sample.y_upper is not None:
+        return limits
+    biased, excess = follow_the_residuals(
+        root.state[:, at.PRECISION], root.moments[:, 0, 0], root.levels
+    )
+    if len(rows := np.flatnonzero(biased & root.converged)):
+        weights = weighted(np.exp(-excess), sample.weights)[rows]
+        by_level = replace(sample.take(rows), weights=weights / weights.mean(axis=1, keepdims=True))
+        contrasts = contrasts_for(request.contrasts, rows)
+        other = Request(
+            by_level, structural.method.solve(by_level, {}), request.level, contrasts, {}
+        )
+        limits.hold(spread_of(other).robust_limits(other), rows)
+        limits.notes.append(_OWN_ERRORS)
+    return limits
 
 
 def _free_slope(spread: Spread) -> Bools:
@@ -56,7 +86,7 @@ def _overstated(spread: Spread) -> Bools:
 
 @estimator(
     intervals={
-        "robust": lambda request: spread_of(request).robust_limits(request),
+        "robust": robust_limits,
         "analytic": lambda request: spread_of(request).analytic_limits(request),
         "sandwich": lambda request: spread_of(request).sandwich_limits(request),
     },

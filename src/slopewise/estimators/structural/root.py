@@ -74,6 +74,18 @@ class Root(NamedTuple):
         return self.y_unit[:, None] / np.sqrt(self.state[:, at.PRECISION])
 
     @property
+    def moves(self) -> Floats:
+        """What takes each noisy regressor onto the line, and so frees it of the residual."""
+        pull = self.pull[:, : self.variances.shape[1]]
+        return pull * (self.moments[:, 0, 0] * self.state[:, at.PRECISION])[:, None]
+
+    @property
+    def levels(self) -> Floats:
+        """The line's height at the regressors so moved."""
+        slopes = self.theta[:, None, : self.variances.shape[1]]
+        return self.state[:, at.FITTED] + (slopes @ self.moves)[:, 0]
+
+    @property
     def information(self) -> Floats:
         """How fast the equations fall with β and τ."""
         return self.system[:, :, : self.p + 1]
@@ -102,12 +114,10 @@ def _at_true_levels(sample: Sample, root: Root) -> dict[str, Floats]:
     if not any(where.any() for where in relative.values()):
         return found
     q = root.variances.shape[1]
-    moves = root.pull[:, :q] * (root.moments[:, 0, 0] * root.state[:, at.PRECISION])[:, None]
-    heights = root.state[:, at.FITTED] + (root.theta[:, None, :q] @ moves)[:, 0]
-    heights = heights * root.y_unit[:, None] + root.y_centre[:, None]
+    heights = root.levels * root.y_unit[:, None] + root.y_centre[:, None]
     # A user's coefficient is a standard one over its regressor's unit, in units of y.
     per_unit = root.to_user[:, 1:, :q] / root.y_unit[:, None, None]
-    moves = np.divide(1, per_unit, out=np.zeros_like(per_unit), where=per_unit != 0) @ moves
+    moves = np.divide(1, per_unit, out=np.zeros_like(per_unit), where=per_unit != 0) @ root.moves
     levels = {"sx": (sample.x, sample.x + moves[:, 0])}
     levels["sy"] = sample.y, np.hypot(heights, root.scatter[:, None])
     if sample.controls is not None:

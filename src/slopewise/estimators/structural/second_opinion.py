@@ -6,7 +6,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats, Ints
 from slopewise.data.sample import Check, Sample
-from slopewise.estimators.structural.line import spread_of, structural
+from slopewise.estimators.structural.line import robust_limits, spread_of, structural
 from slopewise.inference.limits import (
     REPORTING_LEVEL,
     Limits,
@@ -50,7 +50,7 @@ def structural_limits(sample: Sample, samples: Ints, contrasts: Floats, level: f
         contrasts = contrasts_for(contrasts, samples)
     request = Request(sample, structural.method.solve(sample, {}), level, contrasts, {})
     spread = spread_of(request)
-    limits = spread.robust_limits(request)
+    limits = robust_limits(request)
     unknown = np.isnan(request.solution.slope) | spread.may_be_noise(level)
     limits.lower[unknown] = limits.upper[unknown] = np.nan
     return limits
