@@ -21,7 +21,7 @@ def follow_the_residuals(
     """Where precision depends on the residual, and how far its logarithm exceeds its trend.
 
     `levels` must be uncorrelated with the residuals. Any trend then gives a valid test, and a
-    closer one more power. This is a cubic, in the logarithm of the distance from the weight's centre.
+    closer one more power. This is a cubic in the log distance from the weighted mean level.
     """
     if levels.shape[1] < _FEWEST_POINTS or (precisions == precisions[:, :1]).all():
         return np.zeros(len(levels), bool), np.zeros_like(levels)
