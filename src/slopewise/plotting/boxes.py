@@ -93,7 +93,7 @@ def draw_boxes(ax: Axes, data: Data) -> None:
         "facecolors": to_rgba(_GREY, strength / 10),
         "edgecolors": to_rgba(_GREY, strength),
     }
-    ax.add_collection(PolyCollection(list(shapes), linewidths=0.7, **colours), autolim=False)
+    ax.add_collection(PolyCollection(shapes, linewidths=0.7, **colours), autolim=False)
     ax.plot(x0[point], y0[point], "o", color=_GREY, alpha=strength, markersize=3, markeredgewidth=0)
     marks: dict[str, Any] = {
         "color": _GREY,

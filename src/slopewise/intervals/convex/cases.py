@@ -16,8 +16,8 @@ from slopewise.intervals.convex.certificate import Relaxation, certified
 from slopewise.intervals.convex.controls import Enclosure, Rows, enclosure, outer_bound
 from slopewise.intervals.convex.family import Extreme, beyond, extreme, is_bounded, shift, strongest
 from slopewise.intervals.convex.loss import Loss
-from slopewise.intervals.convex.problem import Levers, Problem, standardised, units_of
-from slopewise.intervals.convex.rates import rates
+from slopewise.intervals.convex.problem import Levers, Problem, pooled, pooled_samples
+from slopewise.intervals.convex.rates import normal_scores, rates
 from slopewise.intervals.extremes import Direction
 from slopewise.intervals.vertical import shared_x
 
@@ -94,7 +94,9 @@ class Case(ABC):
 
     def falls(self, x: Floats, residuals: Floats) -> Floats:
         """See `rates`."""
-        return rates(x, residuals, max(self._loss.corner, self._least_reach))
+        precise = self._boxes.precise_x
+        scores = self._sample.shared(_scores_of_x)[self._row] if precise else normal_scores(x)
+        return rates(scores, residuals, max(self._loss.corner, self._least_reach))
 
     @cached_property
     def _least_reach(self) -> float:
@@ -108,8 +110,12 @@ class PreciseX(Case):
 
     def __init__(self, sample: Sample, row: int, weights: Floats, loss: Loss) -> None:
         super().__init__(sample, row, weights, loss)
-        self._units = units_of(self._boxes, sample.intercept)
-        self._problem, self._places = standardised(self._boxes, weights, loss, self._units)
+        if weights.all():
+            found = sample.shared(pooled_samples)[row]
+        else:
+            found = pooled(self._boxes, np.flatnonzero(weights), sample.intercept)
+        self._units, ends, self._places = found
+        self._problem = Problem(*ends, self._shares(weights), loss.in_units_of(self._units.y_scale))
         self._found: dict[Levers, Extreme | None] = {}
 
     def bound(self, direction: Direction) -> float:
@@ -122,7 +128,7 @@ class PreciseX(Case):
         if (found := self._witness(direction)) is None:
             return None
         case, problem, line = found
-        standard = case._finite(problem, direction, line).y, problem.y_lower, problem.y_upper
+        standard = case._finite(problem, direction, line)[1], problem.y_lower, problem.y_upper
         return case._x(problem), case._in_units(standard, self._boxes[2:], *self._units[2:])
 
     def residuals(self, direction: Direction) -> tuple[Floats, Floats] | None:
@@ -160,8 +166,7 @@ class PreciseX(Case):
         (case, problem, line), (levers, unit) = found, self._levers(direction)
         changed = problem._replace(loss=problem.loss.in_units_of(1 / other.stretch))
         if other.weights is not None:
-            pooled = np.bincount(case._places + 1, other.weights)[1:]
-            changed = changed._replace(weights=pooled / pooled.sum())
+            changed = changed._replace(weights=case._shares(other.weights))
         push = np.zeros(2) if noise is None else self._pushes(direction, noise)[0]
         return unit * shift(problem, changed, levers, push, line.level, margin / unit + 1e-12)
 
@@ -172,6 +177,10 @@ class PreciseX(Case):
     def _witness(self, direction: Direction) -> "_Witness | None":
         found = self._extreme(direction) if any(direction[1 - self._sample.intercept :]) else None
         return found and _Witness(self, self._problem, found)
+
+    def _shares(self, weights: Floats) -> Floats:
+        totals = np.bincount(self._places + 1, weights)[1:]
+        return totals / totals.sum()
 
     def _x(self, problem: Problem) -> Floats:
         return self._boxes.x_lower
@@ -197,24 +206,26 @@ class PreciseX(Case):
         value = base + unit * level
         return 0.0 if abs(value) < rounding / 4 else value + rounding
 
-    def _finite(self, problem: Problem, direction: Direction, line: Extreme) -> Extreme:
-        """With a value clear of the line for an open end."""
+    def _finite(
+        self, problem: Problem, direction: Direction, line: Extreme
+    ) -> tuple[Extreme, Floats]:
+        """The line and its data, with a value clear of it for an open end."""
         levers = self._levers(direction)[0]
         if abs(line.p) > _FREE_P:  # the line can turn without limit, so the ends must stop it
             ends = capped(problem.y_lower, problem.y_upper, 1e3 * (1 + abs(line.level)))
-            return extreme(problem._replace(y_lower=ends[0], y_upper=ends[1]), levers) or line
-        if not np.isinf(y := line.y).any():
-            return line
-        u, v = levers.at(problem.x_lower)
-        clear = line.level * v + line.p * u + np.sign(y) * (1 + 2 * problem.loss.corner)
-        y = np.where(np.isinf(y), np.clip(clear, problem.y_lower, problem.y_upper), y)
-        return line._replace(y=y)
+            problem = problem._replace(y_lower=ends[0], y_upper=ends[1])
+            line = extreme(problem, levers) or line
+        if np.isinf(y := line.y(problem)).any():
+            u, v = levers.at(problem.x_lower)
+            clear = line.level * v + line.p * u + np.sign(y) * (1 + 2 * problem.loss.corner)
+            y = np.where(np.isinf(y), np.clip(clear, problem.y_lower, problem.y_upper), y)
+        return line, y
 
     def _from_line(self, problem: Problem, direction: Direction, line: Extreme) -> Floats:
         """Each row's residual, in the user's units."""
-        level, p, y = self._finite(problem, direction, line)
+        line, y = self._finite(problem, direction, line)
         u, v = self._levers(direction)[0].at(problem.x_lower)
-        return (self._units.y_scale * (y - level * v - p * u))[self._places]
+        return (self._units.y_scale * (y - line.level * v - line.p * u))[self._places]
 
     def _in_units(
         self, standard: tuple[Floats, ...], ends: tuple[Floats, ...], centre: float, scale: float
@@ -279,15 +290,15 @@ class IntervalX(PreciseX):
         if len(rows) == self._problem.n or len(rows) > _MOST_ROWS_SEARCHED:
             return None
         rows, apart = rows[self._places[rows].argsort()], copy.copy(self)
-        pooled, shares = self._places[rows], self._weights[rows] / self._weights.sum()
-        apart._problem = self._problem.at(pooled)._replace(weights=shares)
-        apart._x_middle, apart._places = self._x_middle[pooled], self._places.copy()
+        places, shares = self._places[rows], self._weights[rows] / self._weights.sum()
+        apart._problem = self._problem.at(places)._replace(weights=shares)
+        apart._x_middle, apart._places = self._x_middle[places], self._places.copy()
         apart._places[rows] = np.arange(len(rows))
         return apart
 
     def _near(self, levers: Levers, found: _Certified) -> _Witness:
         best, problem = found.start, self._at(self._x_middle)
-        if len(best.y) < problem.n:
+        if len(best.raised) < problem.n:
             best = extreme(problem, levers) or best
         relaxation, climbed = Relaxation(self._problem, levers), found.level - found.start.level
         ends = capped(*self._problem[:2], 1e6)
@@ -419,6 +430,10 @@ class WithControls(Case):
 
     def _fit_of(self, y: Floats) -> Floats:
         return self._loss.fits(replace(self._one, y=y[None]), self._loss.corner)[0]
+
+
+def _scores_of_x(sample: Sample) -> list[Floats]:
+    return list(map(normal_scores, sample.x))
 
 
 def _gap(problem: Problem) -> float:

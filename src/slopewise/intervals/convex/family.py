@@ -11,8 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.arrays import Floats
-from slopewise.intervals.convex.loss import Loss
+from slopewise.arrays import Bools, Floats
 from slopewise.intervals.convex.problem import Levers, Problem
 from slopewise.intervals.convex.roots import HIGHEST_LEVEL, find_root
 from slopewise.intervals.convex.sweep import DEPTH, HIGH, RATIO, REACH, Peak, Sweep, fill_rows
@@ -24,11 +23,19 @@ _ROWS_SHIFTED = 4000
 
 
 class Extreme(NamedTuple):
-    """The level, its p, and each row's y in data that reach it. Open ends are still infinite."""
+    """The level, its p, and data that reach it: the rows at their upper end, and any in between."""
 
     level: float
     p: float
-    y: Floats
+    raised: Bools
+    between: tuple[int, float] | None = None
+
+    def y(self, problem: Problem) -> Floats:
+        """Each row's y. Open ends are still infinite."""
+        y = np.where(self.raised, problem.y_upper, problem.y_lower)
+        if self.between:
+            y[self.between[0]] = self.between[1]
+        return y
 
 
 def extreme(problem: Problem, levers: Levers, precision: float = 1e-14) -> Extreme | None:
@@ -78,7 +85,7 @@ def strongest(problem: Problem, levers: Levers, level: float) -> Extreme:
     """The data that pull hardest on a line at this level, though they may not reach it."""
     family = _Family(problem, levers).pushed(0.0, np.inf)
     family.excess(level)
-    return Extreme(level, family.peak.p, family.y())
+    return family.at_the_peak(level)
 
 
 def is_bounded(problem: Problem, levers: Levers) -> bool:
@@ -91,24 +98,21 @@ class _Family:
 
     def __init__(self, problem: Problem, levers: Levers) -> None:
         self._problem, self._slack, q = problem, 0.0, problem.loss.q
-        u, v = levers.at(problem.x_lower)
-        slope_force = _SLOPE_FORCE * (problem.weights @ np.abs(problem.x_lower))
-        height_force = _HEIGHT_FORCE * problem.weights.sum()
-        self._u, self._v = u, v = np.append(u, levers.u_slope), np.append(v, levers.v_slope)
-        self._ends = np.append(problem.y_lower, 0.0), np.append(problem.y_upper, 0.0)
-        weights = np.append(problem.weights, 2 * slope_force)
-        self._pull = float(-height_force * levers.v_height)
+        self._u, self._v = u, v = np.empty((2, problem.n + 1))
+        u[:-1], v[:-1] = levers.at(problem.x_lower)
+        u[-1], v[-1] = levers.u_slope, levers.v_slope
+        slope_force = float(_SLOPE_FORCE * (problem.weights @ np.abs(problem.x_lower)))
+        self._pull = float(-_HEIGHT_FORCE * levers.v_height)
+        self._slope_pull = 0.0 if levers.u_slope else slope_force * abs(float(levers.v_slope))
 
-        self._fixed = np.flatnonzero(u == 0)
-        self._fixed_weights = weights[self._fixed]
-        self._slope_pull = float(slope_force * abs(v[-1]) * (u[-1] == 0))
+        self._fixed = np.flatnonzero(u[:-1] == 0)
         with np.errstate(all="ignore"):
             self._moving = np.where(u == 0, np.inf, -v / u).argsort(kind="stable")
-        self._moving = self._moving[: len(u) - len(self._fixed)]
+        self._moving = self._moving[: np.count_nonzero(u)]
         self._rows = np.empty((len(self._moving), 6))
-        columns = u, v, *self._ends, weights
-        fill_rows(self._rows, self._moving, columns, (float(q), float(problem.loss.corner)))
-        self._balance = float(-height_force * levers.u_height)
+        columns, loss = (u, v, *problem[2:5]), (float(q), float(problem.loss.corner))
+        fill_rows(self._rows, self._moving, columns, loss, 2 * slope_force)
+        self._balance = float(-_HEIGHT_FORCE * levers.u_height)
         self.sweep = Sweep(self._rows, self._balance, 0.0)
         self.peak = Peak(0.0, 0.0, 0, 0.0)
 
@@ -123,45 +127,41 @@ class _Family:
         propose = None if self._problem.loss.corner else self._next_jump
         if not find_root(self.excess, start, step, precision, propose):
             return None
-        return Extreme(self.sweep.unreached, self.peak.p, self.y())
+        return self.at_the_peak(self.sweep.unreached)
 
     def excess(self, level: float) -> float:
         """The greatest pull at this level, plus the slack."""
         if level == self.sweep.reached:
             return self.peak.pull + self._slack
-        peak = self.sweep.peak(level, self._pull + self._fixed_pull(level))
+        peak = self.sweep.peak(level, self._pull + self._fixed_pull(float(level)))
         if level == self.sweep.reached:
             self.peak = peak
         return peak.pull + self._slack
 
-    def y(self) -> Floats:
-        """The data of the peak."""
-        raised = self._v > 0
-        before = np.arange(len(self._moving)) <= self.peak.row
+    def at_the_peak(self, level: float) -> Extreme:
+        """The data of the highest level reached."""
+        _, p, place, surplus = self.peak
+        raised, before = self._v > 0, np.arange(len(self._moving)) <= place
         raised[self._moving] = before == (self._u[self._moving] > 0)
-        y = np.where(raised, self._ends[1], self._ends[0])
-        if self.peak.surplus > 0:
-            row, place = self._rows[self.peak.row], self._moving[self.peak.row]
-            lead = np.clip(
-                row[HIGH] - self.sweep.reached * row[RATIO] - self.peak.p, None, row[REACH]
-            )
-            lead -= 2 * row[REACH] * self.peak.surplus / row[DEPTH]
-            if abs(lead) > (1 - 1e-8) * row[REACH] > 0:  # its end has the same score
-                lead *= np.inf
-            between = self.sweep.reached * self._v[place] + (self.peak.p + lead) * self._u[place]
-            y[place] = np.clip(between, self._ends[0][place], self._ends[1][place])
-        return y[:-1]
+        if surplus <= 0 or (i := self._moving[place]) == self._problem.n:
+            return Extreme(level, p, raised[:-1])
+        row = self._rows[place]
+        lead = min(row[HIGH] - self.sweep.reached * row[RATIO] - p, row[REACH])
+        lead -= 2 * row[REACH] * surplus / row[DEPTH]
+        if abs(lead) > (1 - 1e-8) * row[REACH] > 0:  # its end has the same score
+            lead *= np.inf
+        y = self.sweep.reached * self._v[i] + (p + lead) * self._u[i]
+        ends = self._problem.y_lower[i], self._problem.y_upper[i]
+        return Extreme(level, p, raised[:-1], (i, min(max(y, ends[0]), ends[1])))
 
     def _next_jump(self, close: float) -> float | None:
         return self.sweep.next_jump(self.peak.p, close)
 
     def _fixed_pull(self, level: float) -> float:
         """That of rows at the very x where the line is held, or of all rows if it has no p."""
-        level = float(level)
-        if not len(self._fixed) or self._fixed[0] == self._problem.n:  # the usual cases, quickly
-            return ((level < 0) - (level > 0)) * self._slope_pull
-        rows, v = self._fixed, self._v[self._fixed]
-        residuals = np.where(v > 0, self._ends[1][rows], self._ends[0][rows]) - level * v
-        real = rows < self._problem.n
-        scores = np.where(real, self._problem.loss.score(residuals), Loss(0.5, 0).score(residuals))
-        return (self._fixed_weights * v) @ scores
+        pull = -self._slope_pull * ((level > 0) - (level < 0))
+        if not len(rows := self._fixed):
+            return pull
+        problem, v = self._problem, self._v[rows]
+        residuals = np.where(v > 0, problem.y_upper[rows], problem.y_lower[rows]) - level * v
+        return pull + float((problem.weights[rows] * v) @ problem.loss.score(residuals))

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from slopewise.arrays import Floats
+from slopewise.arrays import Floats, Ints
 from slopewise.data.boxes import Boxes, binary_scale, finite_span
+from slopewise.data.sample import Sample
 from slopewise.intervals.convex.loss import Loss
 
 
@@ -69,7 +70,7 @@ class Units(NamedTuple):
         return levers, abs(d0) * length * self.y_scale
 
 
-def units_of(boxes: Boxes, intercept: bool) -> Units:
+def _units_of(boxes: Boxes, intercept: bool) -> Units:
     """Centres and spreads that outliers do not move."""
     values = []
     for middle, ends in ((boxes.x_middle, boxes[:2]), (boxes.y_middle, boxes[2:])):
@@ -81,25 +82,38 @@ def units_of(boxes: Boxes, intercept: bool) -> Units:
     return Units(*values)
 
 
-def standardised(
-    boxes: Boxes, weights: Floats, loss: Loss, units: Units
-) -> tuple[Problem, np.ndarray]:
-    """The problem, and the place in it of each row; −1 for a row with no weight."""
-    rows = np.flatnonzero(weights > 0)
-    rows = rows[boxes.x_lower[rows].argsort()]
+class Pooled(NamedTuple):
+    """Equal rows as one: their ends in standard units, and the place among them of each row."""
+
+    units: Units
+    ends: tuple[Floats, Floats, Floats, Floats]
+    places: np.ndarray  # −1 for a row with no weight
+
+
+def pooled_samples(sample: Sample) -> list[Pooled]:
+    """For `Sample.shared`: all the rows of each sample."""
+    boxes, rows = Boxes.of(sample), np.arange(sample.n)
+    return [pooled(boxes.take(row), rows, sample.intercept) for row in range(len(sample))]
+
+
+def pooled(boxes: Boxes, rows: Ints, intercept: bool) -> Pooled:
+    """These rows of one sample, in order of x."""
+    units, rows = _units_of(boxes, intercept), rows[boxes.x_lower[rows].argsort()]
     new = np.diff(boxes.x_lower[rows], prepend=np.nan) != 0
     if not new.all():
         # Any mixture of the ends brings equal rows together.
+        tied = np.flatnonzero(~new | np.append(~new[1:], False))
+        ends = boxes.take(rows[tied])
         with np.errstate(all="ignore"):
-            key = sum(np.arctan(end[rows] / units.y_scale) * k for k, end in enumerate(boxes, 3))
-        rows = rows[(np.cumsum(new) * 64 + key).argsort()]
-        new[1:] = np.any([end[rows[1:]] != end[rows[:-1]] for end in boxes], axis=0)
+            key = sum(np.arctan(end / units.y_scale) * k for k, end in enumerate(ends, 3))
+        order = (np.cumsum(new[tied]) * 64 + key).argsort()
+        rows[tied] = rows[tied[order]]
+        new[tied[1:]] = np.any([end[order[1:]] != end[order[:-1]] for end in ends], axis=0)
     places = np.full(boxes.n, -1, np.int32)
     places[rows] = np.cumsum(new) - 1
-    pooled = np.bincount(places[rows], weights[rows] / weights.sum()).astype(float)
     kept = boxes.take(rows[new])
     with np.errstate(over="ignore"):
         x_ends = kept[: 1 if kept.precise_x else 2]
         x = [end / units.x_scale - units.x_centre / units.x_scale for end in x_ends]
         y = [end / units.y_scale - units.y_centre / units.y_scale for end in kept[2:]]
-    return Problem(x[0], x[-1], y[0], y[1], pooled, loss.in_units_of(units.y_scale)), places
+    return Pooled(units, (x[0], x[-1], y[0], y[1]), places)

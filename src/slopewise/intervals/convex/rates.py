@@ -5,6 +5,8 @@ widened in proportion to the residuals' spread at that x, and in small samples e
 is mixed with what the other rows' residuals would give at its spread.
 """
 
+from statistics import NormalDist
+
 import numpy as np
 
 from slopewise.arrays import Floats
@@ -13,13 +15,15 @@ from slopewise.arrays import Floats
 _EVEN_ROWS = 300
 # The spread is fitted to no more rows than this.
 _MOST_ROWS = 20_000
+_SHARES = (np.arange(21) + 0.2) / 20.4
+_SCORES = np.array(list(map(NormalDist().inv_cdf, _SHARES)))
 
 
-def rates(x: Floats, residuals: Floats, least_reach: float) -> Floats:
-    """For a ramp that reaches at least `least_reach` to each side."""
-    n, sizes = len(x), np.abs(residuals)
+def rates(scores: Floats, residuals: Floats, least_reach: float) -> Floats:
+    """Given x's `normal_scores`, for a ramp that reaches at least `least_reach` to each side."""
+    n, sizes = len(scores), np.abs(residuals)
     few = slice(None, None, 1 + n // _MOST_ROWS)
-    spreads = _spreads(x, sizes, few, least_reach)
+    spreads = _spreads(scores, sizes, few, least_reach)
     standard = np.sort(sizes[few] / spreads[few])
     near = standard[min(int((n ** (-1 / 3) + 2 / n) * len(standard)), len(standard) - 1)]
     reach = np.maximum(near * spreads, least_reach)
@@ -32,14 +36,14 @@ def rates(x: Floats, residuals: Floats, least_reach: float) -> Floats:
     return (1e-6 + (n * own + _EVEN_ROWS * usual) / (n + _EVEN_ROWS)) / (2 * reach)
 
 
-def _spreads(x: Floats, sizes: Floats, few: slice, least: float) -> Floats:
-    """Up to a factor: a line in the normal score of x's rank, fitted to the sizes' logarithms."""
-    from scipy.special import ndtri
+def normal_scores(x: Floats) -> Floats:
+    """Of the ranks, roughly."""
+    ordered = np.sort(x[:: 1 + len(x) // _MOST_ROWS])
+    return np.interp(x, ordered[(_SHARES * len(ordered)).astype(int)], _SCORES)
 
-    ordered = np.sort(x[few])
-    shares = (np.arange(21) + 0.2) / 20.4
-    knots = ordered[(shares * len(ordered)).astype(int)]
-    scores = np.interp(x, knots, ndtri(shares))
+
+def _spreads(scores: Floats, sizes: Floats, few: slice, least: float) -> Floats:
+    """Up to a factor: a line in the scores, fitted to the sizes' logarithms."""
     logs = np.log(sizes[few] + np.median(sizes[few]) / 10 + least / 100)
     centred = scores[few] - scores[few].mean()
     return np.exp(scores * (centred @ logs) / (centred @ centred + 2))

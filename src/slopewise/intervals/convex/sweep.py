@@ -147,15 +147,18 @@ def fill_rows(
     order: Ints,
     columns: tuple[Floats, Floats, Floats, Floats, Floats],
     loss: tuple[float, float],
+    last_weight: float,
 ) -> None:
-    """From u, v, the ends of y and the weights. The last of those has the loss |y − fit| / 2."""
+    """From u, v, the ends of y and the weights. u and v have a last row, whose loss is |fit| / 2."""
     u, v, lower, upper, weights = columns
     for row in range(len(order)):
         i = order[row]
-        q, corner = loss if i < len(u) - 1 else (0.5, 0.0)
-        low, high, top = (lower[i], upper[i], q) if u[i] > 0 else (upper[i], lower[i], 1 - q)
+        q, corner, low, high, weight = 0.5, 0.0, 0.0, 0.0, last_weight
+        if i < len(weights):
+            q, corner, low, high, weight = loss[0], loss[1], lower[i], upper[i], weights[i]
+        low, high, top = (low, high, q) if u[i] > 0 else (high, low, 1 - q)
         rows[row, LOW], rows[row, HIGH], rows[row, RATIO] = low / u[i], high / u[i], v[i] / u[i]
-        rows[row, DEPTH], rows[row, REACH] = weights[i] * abs(u[i]), corner / abs(u[i])
+        rows[row, DEPTH], rows[row, REACH] = weight * abs(u[i]), corner / abs(u[i])
         rows[row, TOP] = top * rows[row, DEPTH]
 
 

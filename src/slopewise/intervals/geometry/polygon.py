@@ -131,34 +131,39 @@ def zonotope(origin: Floats, generators: Floats, least: Floats, most: Floats) ->
         if np.isinf(ends).any()
     ]
     least, most = (np.where(np.isinf(ends), 0, ends) for ends in (least, most))
-    edges = (most - least)[:, None] * generators
-    climb = np.cumsum(edges, axis=0) - edges
-    corners = np.concatenate(
-        [origin + least @ generators + climb, origin + most @ generators - climb]
-    )
-    normals = _unit(-_left(np.concatenate([generators, -generators])))
-    offsets, real = np.vecdot(normals, corners), np.tile(most > least, 2)
+    # There may be millions of corners, so each half of these is filled in place.
+    corners, normals = np.empty((2, len(least), 2)), np.empty((2, len(least), 2))
+    corners[0, :1] = 0
+    np.cumsum(((most - least)[:, None] * generators)[:-1], axis=0, out=corners[0, 1:])
+    np.subtract(origin + most @ generators, corners[0], out=corners[1])
+    corners[0] += origin + least @ generators
+    normals[1] = _left(generators)
+    np.negative(normals[1], out=normals[0])
+    all_corners, all_normals = corners.reshape(-1, 2), normals.reshape(-1, 2)
+    offsets = np.einsum("ij,ij->i", all_normals, all_corners)
     unit_rays = _unit(np.concatenate([_NO_RAYS, *rays]))
-    limiting = (normals @ unit_rays.T).max(axis=1, initial=0) <= _ROUNDING
-    polygon = Polygon(corners[:1], unit_rays, normals[limiting], offsets[limiting])
-    if not real.any():
+    limiting = (all_normals @ unit_rays.T).max(axis=1) <= _ROUNDING if rays else slice(None)
+    polygon = Polygon(all_corners[:1], unit_rays, all_normals[limiting], offsets[limiting])
+    if not (real := most > least).any():
         return polygon
-    turns = np.concatenate([_angle(generators) - np.pi / 2, _angle(generators) + np.pi / 2])
-    return polygon._replace(corners=corners[real], turns=turns[real])
+    kept = slice(None) if real.all() else real
+    turns = _angle(generators[kept]) + np.array([[-np.pi / 2], [np.pi / 2]])
+    return polygon._replace(corners=corners[:, kept].reshape(-1, 2), turns=turns.ravel())
 
 
 def _in_turn(generators: Floats, least: Floats, most: Floats) -> tuple[Floats, Floats, Floats]:
     """The same sum, of unit generators that point to the right and turn counter-clockwise."""
-    rows = np.flatnonzero(generators.any(axis=1))
-    angles = _angle(generators[rows])
-    flipped = (angles <= -np.pi / 2) | (angles > np.pi / 2)
-    scales = np.where(flipped, -1, 1) * np.hypot(*generators[rows].T)
-    angles -= np.pi * flipped * np.sign(angles)
-    order = angles.argsort()
+    across, up = generators.T
+    scales = np.hypot(across, up)
+    scales[(across < 0) | ((across == 0) & (up < 0))] *= -1
+    with np.errstate(invalid="ignore"):
+        angles = np.arctan2(up / scales, across / scales)
+    order = angles.argsort()[: np.count_nonzero(scales)]  # a zero has NaN, which goes last
     starts = np.flatnonzero(np.diff(angles[order], prepend=-4) > _ROUNDING)
-    ends = least[rows] * scales, most[rows] * scales
-    least, most = (np.add.reduceat(f(*ends)[order], starts) for f in (np.minimum, np.maximum))
-    return generators[rows[order[starts]]] / scales[order[starts], None], least, most
+    scales = scales[order]
+    least, most = least[order] * scales, most[order] * scales
+    least, most = (np.add.reduceat(f(least, most), starts) for f in (np.minimum, np.maximum))
+    return generators[order[starts]] / scales[starts, None], least, most
 
 
 def hull(points: Floats) -> Floats:
