@@ -21,13 +21,15 @@ _HARMLESS = 0.2
 _NEAR, _VARIANCE_KEPT, _ROUNDS = 2.0, 0.774, 3
 # The bisquare's cutoff in scales, which is 85% efficient.
 _TUNING = 3.44
+# A few points lie near some line by chance, so the fit must keep this many beyond its coefficients.
+_LEAST_FREEDOM = 8
 # For normal errors, Σ (gap between the two fits / scale)² seldom exceeds this much a coefficient.
 _CHANCE = 0.5
 
 
 def strict_fit(request: Request, units: Units, least_scale: Floats) -> tuple[Floats, Floats, Bools]:
     """Its coefficients and cutoff in robust units, and where it disagrees with the MM-estimate."""
-    sample, found = request.sample, request.solution.details
+    sample, found, p = request.sample, request.solution.details, units.units.shape[1]
     start, scale = found["_start"].copy(), found["scale"] / units.unit_y
     theirs = units.residuals(found["_coef"])
     kept = np.abs(theirs) < M_TUNING * scale[:, None]
@@ -42,16 +44,15 @@ def strict_fit(request: Request, units: Units, least_scale: Floats) -> tuple[Flo
         starts = min(_STARTS, sample.n * (sample.n - 1) // 2)
         start[far], scale[far] = s_estimates(part, start[far, None], starts, seed)
 
-    scale = np.maximum(
-        _scale_of_near(units.residuals(start), weights, scale, start.shape[1]), least_scale
-    )
+    scale = np.maximum(_scale_of_near(units.residuals(start), weights, scale, p), least_scale)
+    if far.any():  # the S-estimate is so noisy that its line may pass near the far rows by chance
+        start[far] = m_estimates(part, start[far], scale[far] * (_TUNING / M_TUNING))[0]
     coef = m_estimates(units, start, scale * (_TUNING / M_TUNING))[0]
     own = units.residuals(coef)
-    rejects = (kept & (np.abs(own) > _TUNING * scale[:, None])).any(axis=1)
-    beyond_chance = (
-        norm((own - theirs) * kept, sample.weights) > scale * (_CHANCE * coef.shape[1]) ** 0.5
-    )
-    return coef, _TUNING * scale, rejects & beyond_chance & (scale > 0)
+    far_off = ~(np.abs(own) <= _TUNING * scale[:, None])
+    supported = np.count_nonzero(~far_off, axis=1) >= p + _LEAST_FREEDOM
+    apart = norm((own - theirs) * kept, sample.weights) > scale * (_CHANCE * p) ** 0.5
+    return coef, _TUNING * scale, (kept & far_off).any(axis=1) & supported & apart & (scale > 0)
 
 
 def _scale_of_near(residuals: Floats, weights: Floats, scale: Floats, p: int) -> Floats:
