@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from slopewise.arrays import Bools, Floats
-from slopewise.data.boxes import finite_span
+from slopewise.data.boxes import Boxes, finite_span
 from slopewise.data.sample import Sample
 from slopewise.errors import DataError
 from slopewise.estimators.registry import estimator_named
@@ -53,8 +53,7 @@ class Solver(solver.Solver):
 
     def __init__(self, method: str, sample: Sample, options: Mapping[str, Any]) -> None:
         super().__init__(method, sample, options)
-        x, y = self.boxes.x_middle, self.boxes.y_middle
-        self._middles = replace(sample, x=x, y=y, x_upper=None, y_upper=None)
+        self._middles = sample.shared(_middles)
         self._ones = np.broadcast_to(1.0, sample.x.shape)
         self._weights = self._ones if sample.weights is None else sample.weights
         self._losses = self._fix_the_loss()
@@ -282,6 +281,11 @@ _WIDE = (
     "With controls these bounds are proved but not sharp: the true extremes usually lie near the "
     "witnesses. Those of ols are sharp."
 )
+
+
+def _middles(sample: Sample) -> Sample:
+    boxes = Boxes.of(sample)
+    return replace(sample, x=boxes.x_middle, y=boxes.y_middle, x_upper=None, y_upper=None)
 
 
 def _finite(values: Floats) -> Floats:
