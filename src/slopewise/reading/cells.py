@@ -36,7 +36,7 @@ class Labels:
 
 @dataclass
 class Cells:
-    """A column as the file spells it: a sequence or a typed array, with each cell's row."""
+    """A column as the file spells it: a list, or a typed array. `rows` has each cell's number."""
 
     cells: Any
     name: str
@@ -45,8 +45,8 @@ class Cells:
     options: Options
 
     def __getitem__(self, kept: Bools) -> "Cells":
-        is_typed = isinstance(self.cells, np.ndarray)
-        cells = self.cells[kept] if is_typed else list(itertools.compress(self.cells, kept))
+        is_list = isinstance(self.cells, list)
+        cells = list(itertools.compress(self.cells, kept)) if is_list else self.cells[kept]
         return replace(self, cells=cells, rows=self.rows[kept])
 
     @functools.cached_property
@@ -83,9 +83,8 @@ class Cells:
         If they are to be groups, "North" and "north." raise the question whether they are one.
         """
         cells = self.cells
-        if isinstance(cells, np.ndarray):
+        if not isinstance(cells, list):
             cells = (cells if cells.dtype == float else cells.astype(str)).tolist()
-        cells = list(cells)
         spelt = {c: unicodedata.normalize("NFC", cell_text(c)) for c in dict.fromkeys(cells)}
         similar, firsts = self.options.similar_labels, dict[str, str]()
         for cell, text in list(spelt.items()):

@@ -12,22 +12,14 @@ from typing import Any
 from charset_normalizer import from_bytes
 
 from slopewise.errors import DataError
-from slopewise.reading.grid import (
-    BLOCK_ROWS,
-    HEAD_ROWS,
-    Grid,
-    Loaded,
-    Options,
-    Row,
-)
+from slopewise.reading.grid import BLOCK_ROWS, HEAD_ROWS, Grid, Options, Row
 from slopewise.reading.header import holds_data, row_with_names
 
 # What spreadsheets export, likeliest first. Among more code pages, a few letters cannot tell.
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 # A comma or a space may be part of a number, so they come last.
 _DELIMITERS = "\t;|, "
-_HEAD_CHARACTERS, _LONG_BYTES, _LARGE_BYTES = 500_000, 2_000_000, 50_000_000
-_LINES = rb"(?:[^\r\n]*\r?\n){%d}"
+_HEAD_CHARACTERS, _LARGE_BYTES = 500_000, 50_000_000
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[,;\t]*\s*', re.IGNORECASE)
 # These begin with # and are cells: a spreadsheet's errors, and a name such as "# of eggs".
 _NO_COMMENT = r"N/?A\b|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!| of "
@@ -60,29 +52,7 @@ def read_delimited(content: bytes, label: str, options: Options) -> Grid:
             lines = map(without_comment, itertools.count(), lines)
         return itertools.chain.from_iterable(_checked_blocks(_split(lines, delimiter), label))
 
-    head = list(itertools.islice(rows(), len(first)))
-
-    def in_bulk(start: int, width: int, indices: Sequence[int]) -> Loaded | None:
-        is_long_text = len(content) > _LONG_BYTES and b"\0" not in content[:100]
-        folded = start > len(head) or any("\n" in cell for row in head[:start] for cell in row)
-        above = (
-            is_long_text and delimiter != " " and not folded and re.match(_LINES % start, content)
-        )
-        # pyarrow knows no comments, and would keep the quotes of a cell that begins with a space.
-        if not above or content.find(b' "', above.end()) >= 0:
-            return None
-        marked = re.compile(rb"\n\s*" + re.escape(mark.encode()))
-        if commented and (not start or marked.search(content, above.end() - 1)):
-            return None
-        from slopewise.reading.bulk import regular_columns  # slow to import
-
-        text = memoryview(content)[above.end() :]
-        if not (found := regular_columns(text, encoding, delimiter, width, indices)):
-            return None
-        columns, places, last = found
-        return columns, start + 1 + places, list(_split(_lines(last, encoding), delimiter))
-
-    return Grid(label, head, rows, delimiter, comments, in_bulk)
+    return Grid(label, list(itertools.islice(rows(), len(first))), rows, delimiter, comments)
 
 
 def _encoding(content: bytes, label: str) -> str:

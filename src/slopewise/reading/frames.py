@@ -1,6 +1,5 @@
 """Tables with names and types of their own: parquet, Stata, SPSS, SAS, and frames in memory."""
 
-import contextlib
 import io
 from typing import Any
 
@@ -25,24 +24,16 @@ def from_table(table: Any) -> Grid:
 
 def read_parquet(content: bytes, label: str, options: Options) -> Grid:
     """A parquet file, of which only the columns in use are read in full."""
+    import pandas as pd
     import pyarrow as pa
     from pyarrow import parquet
-
-    from slopewise.reading.bulk import as_numbers
 
     file = parquet.ParquetFile(pa.BufferReader(content))
     first = next(file.iter_batches(_SAMPLE_ROWS), None)
     stored = file.schema_arrow.names
 
     def column(index: int) -> Any:
-        field = file.schema_arrow.field(index)
-        is_number = pa.types.is_floating(field.type) or pa.types.is_integer(field.type)
-        if is_number and not field.metadata and first:  # pandas marks its periods with metadata
-            with contextlib.suppress(pa.ArrowInvalid):
-                return as_numbers(file.read([field.name], use_threads=False)[0])
-        import pandas as pd
-
-        frame = pd.read_parquet(io.BytesIO(content), columns=[stored[index]])
+        frame = pd.read_parquet(pa.BufferReader(content), columns=[stored[index]])
         return _cells(frame.reset_index(allow_duplicates=True).iloc[:, -1])
 
     # pandas stores an unnamed index under a name of its own making.

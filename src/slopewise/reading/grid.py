@@ -5,17 +5,12 @@ from dataclasses import dataclass, field
 from types import SimpleNamespace
 from typing import Any, TypeAlias
 
-from slopewise.arrays import Ints
 from slopewise.reading.notation import cell_text
 
 # The layout is judged from the head. A block is freed before the garbage collector looks at it.
 HEAD_ROWS, BLOCK_ROWS = 1000, 128
-# So many rows at the end may sum up the others.
-SUMMARY_ROWS = 6
 
 Row: TypeAlias = Sequence[Any]
-# Some columns, the numbers of their rows, and the last few rows in full.
-Loaded: TypeAlias = tuple[list[Any], Ints, list[Row]]
 # The keywords of `read`, and `names`: the columns by which to know the sheet and the header.
 Options: TypeAlias = SimpleNamespace
 
@@ -26,7 +21,6 @@ class Grid:
 
     A row's place counts from 0, and its number, for users, from 1. Comments are blank rows, whose
     cells are in `comments`. `notes` and `hint`, the end of a message on a cell, are for the user.
-    `in_bulk(start, width, indices)` is a quicker way to the columns of a long and regular text.
     """
 
     label: str
@@ -34,7 +28,6 @@ class Grid:
     rows: Callable[[], Iterator[Row]] = lambda: iter(())
     delimiter: str | None = None
     comments: dict[int, Row] = field(default_factory=dict)
-    in_bulk: Callable[[int, int, Sequence[int]], Loaded | None] = lambda *_: None
     names: list[str] | None = None
     column: Callable[[int], Any] | None = None
     notes: list[str] = field(default_factory=list)

@@ -10,7 +10,6 @@ MISSING = {
     *("", "-", "--", "---", "–", "—", "−", ".", "..", "?", "\\n", "na", "n/a", "n.a.", "n.a"),
     *("#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "none", "missing"),
 }
-USUAL_GAPS = ("", "NA", "N/A", "-", ".", "null", "NULL", "#N/A")
 NOT_DETECTED = re.compile(r"n[./]?d\.?|b[dq]l|blo?q|bld|<\s*[a-z]+|not detected", re.IGNORECASE)
 CURRENCY = re.compile("[$€£¥₹]")
 _SIGNS = str.maketrans({"−": "-", "–": "-", "‐": "-", "‑": "-", "’": "'", "∞": "inf", "．": "."})

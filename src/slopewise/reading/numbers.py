@@ -15,7 +15,7 @@ from slopewise.reading.cells import Cells
 from slopewise.reading.notation import COMMA, POINT, ends, implied_mark, is_value, number, readings
 
 _BLOCK, _CELLS_FOR_EVIDENCE = 4096, 2000
-_USUAL_GAPS = dict.fromkeys(notation.USUAL_GAPS, "nan")
+_USUAL_GAPS = dict.fromkeys(("", "NA", "N/A", "-", ".", "null", "NULL", "#N/A"), "nan")
 _PLAIN_RANGE = re.compile(r"^[\[(]?(N)(?: ?[-–] ?|[,;] )(N)[\])]?$".replace("N", r"-?[\d.]+"), re.M)
 # Codes for a missing value: -99, 999, -9999, 99.99 and the like.
 _NINES = re.compile(r"-9{2,}(\.9+)?|9{3,}(\.9+)?|99\.9+")
@@ -36,8 +36,6 @@ def read_ends(cells: Cells, intervals: bool = False) -> tuple[Floats, Floats]:
 
 def _parsed(cells: Cells, intervals: bool) -> Floats:
     mark, currencies = cells.options.decimal or _decimal_mark(cells), set[str]()
-    if hasattr(cells.cells, "numbers") and (plain := cells.cells.numbers(mark)) is not None:
-        return plain[:, None].copy()
 
     @functools.lru_cache(100_000, typed=True)  # brackets repeat
     def parse(cell: Any) -> list[Any]:
@@ -125,8 +123,7 @@ def _refuse_missing_codes(cells: Cells, values: Floats) -> None:
 def _decimal_mark(cells: Cells) -> str:
     """The mark that the column shows or, where 1,234 is all it offers, that the file shows."""
     grid = cells.grid
-    column = cells.cells.with_marks() if hasattr(cells.cells, "with_marks") else cells.cells
-    marked = (c for c in column if type(c) is str and (POINT in c or COMMA in c))
+    marked = (c for c in cells.cells if type(c) is str and (POINT in c or COMMA in c))
     doubtful = None
     for cell in itertools.islice(marked, _CELLS_FOR_EVIDENCE):
         if mark := implied_mark(cell):

@@ -13,15 +13,7 @@ import numpy as np
 from slopewise.arrays import Ints
 from slopewise.errors import DataError
 from slopewise.reading.cells import Cells
-from slopewise.reading.grid import (
-    BLOCK_ROWS,
-    SUMMARY_ROWS,
-    Grid,
-    Loaded,
-    Options,
-    Row,
-    filled_width,
-)
+from slopewise.reading.grid import BLOCK_ROWS, Grid, Options, Row, filled_width
 from slopewise.reading.header import bare, find_header, holds_data
 from slopewise.reading.notation import cell_text, folded, is_missing
 from slopewise.text import did_you_mean, row_list
@@ -30,6 +22,7 @@ POSITION = re.compile(r"@(\d+)")
 _SUMMARY = re.compile(
     r"(grand |sub-?)?totals?|summe|gesamt|sum|mean|average|avg|median|std\.? ?dev\.?|count"
 )
+_SUMMARY_ROWS = 6
 
 
 class Table:
@@ -116,21 +109,9 @@ class Table:
         )
 
     def _from_rows(self, indices: Sequence[int]) -> tuple[list[Any], Ints]:
-        width = len(self.names)
-        found = self.stop is None and self.grid.in_bulk(self.start, width, indices)
-        columns, rows, last = found or self._streamed(indices)
-        if self.may_end_with_summary:
-            self._refuse_summary(last, rows[len(rows) - len(last) :].tolist())
-        comments = [(p, row) for p, row in self.grid.comments.items() if holds_data(row)]
-        left_out = [p + 1 for p, row in comments if self.start <= p or len(row) == width]
-        if left_out:
-            self.grid.notes.append(f"Commented out, and not read: {row_list(left_out)}.")
-        return columns, rows
-
-    def _streamed(self, indices: Sequence[int]) -> Loaded:
         picks, width = [operator.itemgetter(index) for index in indices], len(self.names)
         columns: list[Any] = [[] for _ in indices]
-        blank, short, last = list[int](), list[int](), deque[Row](maxlen=SUMMARY_ROWS)
+        blank, short, last = list[int](), list[int](), deque[Row](maxlen=_SUMMARY_ROWS)
         number, source = self.start, itertools.islice(self.grid.rows(), self.start, self.stop)
         while block := list(itertools.islice(source, BLOCK_ROWS)):
             first, number = number + 1, number + len(block)
@@ -138,13 +119,19 @@ class Table:
                 block = list(self._full_rows(enumerate(block, first), indices[0], blank, short))
             for column, pick in zip(columns, picks, strict=True):
                 column += map(pick, block)
-            last += block[-SUMMARY_ROWS:]
+            last += block[-_SUMMARY_ROWS:]
         rows = np.delete(np.arange(1, number + 1), np.array(blank, int) - 1)[self.start :]
+        if self.may_end_with_summary:
+            self._refuse_summary(last, rows[len(rows) - len(last) :].tolist())
+        comments = [(p, row) for p, row in self.grid.comments.items() if holds_data(row)]
+        left_out = [p + 1 for p, row in comments if self.start <= p or len(row) == width]
+        if left_out:
+            self.grid.notes.append(f"Commented out, and not read: {row_list(left_out)}.")
         if short:
             self.grid.notes.append(
                 f"Fewer cells than columns in {row_list(short)}: the last are taken as missing."
             )
-        return columns, rows, list(last)
+        return columns, rows
 
     def _full_rows(
         self, rows: Iterable[tuple[int, Row]], key: int, blank: list[int], short: list[int]
