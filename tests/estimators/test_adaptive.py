@@ -179,3 +179,9 @@ def test_a_fan_is_seen_though_one_ratio_hides_it(reference_table):
     leaves = reference_table("leaflife")
     fit = sw.adaptive_deming(leaves["lma"], leaves["longev"])
     assert not fit.identified and "scatter changes" in fit.notes[0]
+
+
+def test_a_large_batch_may_have_outliers_in_some_slices_only():
+    x, y = draw("uniform", (3, 200_000), 0.3, 0.3)
+    y[0, :10] += 50
+    assert_allclose(sw.adaptive_deming(x, y).slope, 1, 0.02)

@@ -148,7 +148,7 @@ def _cumulant_covariance(sample: Sample) -> Floats:
     def influence(a: Floats, b: Floats) -> Floats:
         aa, ab = a * a, a * b
         terms = (aa - 3) * ab - 3 * r * aa - mean(aa * a) * b - 3 * mean(aa * b) * a
-        terms -= mean_of(sample, (aa - 3) * ab) * (aa + b * b)
+        terms -= mean((aa - 3) * ab) * (aa + b * b)
         return terms - mean(terms)
 
     # What sets the ratio is the residual times z³ − 3z, in which far points hide their own errors.

@@ -55,7 +55,8 @@ def line_through_means(sample: Sample, b: Floats, **found: Any) -> Solution:
     if sample.is_plain:
         return Solution(slope, moments.mean_y - slope * moments.mean_x, status, **found)
     others = sample.partialled.of_y - slope[:, None] * sample.partialled.of_x
-    return Solution(slope, others[:, 0], status, controls=others[:, 1:], **found)
+    controls = others[:, 1:] if sample.k else None
+    return Solution(slope, others[:, 0], status, controls=controls, **found)
 
 
 def correlation_margin(sample: Sample, level: float) -> Floats:

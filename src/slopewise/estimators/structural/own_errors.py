@@ -10,6 +10,8 @@ from slopewise.arrays import Bools, Floats
 
 # As a normal score.
 _CLEAR = 1.96
+# A bias of this many standard errors.
+_NEGLIGIBLE = 0.1
 _FEWEST_POINTS = 10
 # Fewer than four distinct levels leave the cubic undetermined.
 _RIDGE = 1e-9
@@ -37,5 +39,9 @@ def follow_the_residuals(
     excess = np.log(precisions / precisions[:, :1])
     products = trends @ trends.mT + _RIDGE * np.eye(4)
     excess -= (np.linalg.solve(products, trends @ excess[..., None]).mT @ trends)[:, 0]
-    terms = excess * residuals * np.sqrt(precisions)
-    return terms.sum(axis=1) ** 2 > _CLEAR**2 * np.vecdot(terms, terms), excess
+    scores = residuals * np.sqrt(precisions)
+    terms = excess * scores
+    bar = np.maximum(
+        _CLEAR**2 * np.vecdot(terms, terms), _NEGLIGIBLE**2 * np.vecdot(scores, scores)
+    )
+    return terms.sum(axis=1) ** 2 > bar, excess
