@@ -25,10 +25,8 @@ def run(args: argparse.Namespace) -> int:
     data = arguments.read_data(args, intervals=True)
 
     from slopewise.analysis.bounds_comparison import compare_bounds
-    from slopewise.numerics.jit import in_parts
 
-    with in_parts(2 * data.length):  # each row has two ends, and every bound refits them
-        output.show(compare_bounds(data, **chosen), args)
+    output.show(compare_bounds(data, **chosen), args)
     return 0
 
 

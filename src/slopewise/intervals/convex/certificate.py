@@ -7,33 +7,19 @@ monotone in p, so a row's greatest term over a stretch of p lies at one end of t
 few stretches cover every p.
 """
 
-from typing import NamedTuple
-
 import numpy as np
 
 from slopewise.arrays import Floats
 from slopewise.intervals.convex.problem import Levers, Problem
 from slopewise.intervals.convex.roots import find_root
-from slopewise.intervals.convex.separation import Line, best_rows, best_sums
+from slopewise.intervals.convex.separation import Cut, Place, least_cuts
+from slopewise.numerics.jit import always_compiled
 
 # An open end of x, the last p, and a level that is as good as infinite, in standard units.
 _FAR_X, _FAR_P, _FAR_LEVEL = 1e30, 1e100, 1e6
-_GREATEST_T, _MOST_CUTS, _MOST_CLIMBS, _MOST_ATTEMPTS = 1e6, 30, 6, 40
+_MOST_CLIMBS, _MOST_ATTEMPTS = 6, 40
 # Rows times stretches that one attempt at a proof may take, within these numbers of stretches.
 _WORK, _FEWEST_STRETCHES, _MOST_STRETCHES = 2_000_000, 40, 400
-
-
-class _Cut(NamedTuple):
-    """The sums of the data that are best for one t."""
-
-    t: float
-    balance: float
-    pull: float
-    rounding: float
-
-    @property
-    def value(self) -> float:
-        return self.pull - self.t * self.balance + self.rounding
 
 
 class Relaxation:
@@ -47,13 +33,13 @@ class Relaxation:
         origin = levers.u_root if abs(levers.u_root) < 1e3 else 0.0
         u, v = levers.at(np.array([origin]))
         self._u, self._v = (u.item(), float(levers.u_slope)), (v.item(), float(levers.v_slope))
-        self._rows = np.array(problem[:4])
-        self._rows[:2] = np.clip(self._rows[:2] - origin, -_FAR_X, _FAR_X)
-        self._origin, self._weights = origin, problem.weights
-        self._pushes = [(0.0, 0.0)] if pushes is None else pushes.tolist()
+        rows, self._origin, self._weights = np.array(problem[:4]), origin, problem.weights
+        rows[:2] = np.clip(rows[:2] - origin, -_FAR_X, _FAR_X)
         q, corner = problem.loss
         self._loss = float(q), 0.5 / corner if corner else np.inf
         self._found, self._t = np.empty((2, 3, problem.n)), 0.0
+        pushes = np.zeros((1, 2)) if pushes is None else pushes
+        self._arrays = rows, problem.weights, self._found, pushes
         self._stretches = int(np.clip(_WORK // problem.n, _FEWEST_STRETCHES, _MOST_STRETCHES))
 
     def climb(self, level: float, p: float, reach: float, share: float) -> tuple[float, float]:
@@ -90,15 +76,12 @@ class Relaxation:
             reached.append(at if value >= 0 else level)
             return value
 
-        return (
-            max(reached)
-            if find_root(pull, level, step, max(width / np.hypot(1, level), 1e-14))
-            else np.inf
-        )
+        width = max(width / np.hypot(1, level), 1e-14)
+        return max(reached) if find_root(pull, level, step, width) else np.inf
 
     def pull(self, level: float, p: float) -> float:
         """The greatest pull with balance 0. It is negative if p is impossible."""
-        return min(cut.value for cut in self._cuts(level, p, p, 0.02))
+        return self._cuts(level, p, p, 0.02)[0]
 
     def obstacle(self, level: float, p: float, step: float) -> float | None:
         """None if every p is ruled out. Otherwise one that is not, working outward from `p`."""
@@ -113,7 +96,7 @@ class Relaxation:
                     if abs(stride) < 1e6 * (1 + abs(level)) or failed
                     else way * _FAR_P
                 )
-                if min(cut.value for cut in self._cuts(level, here, there, 1.0)) < 0:
+                if self._cuts(level, here, there, 1.0)[0] < 0:
                     here, stride, failed = there, stride * (1.2 if failed else 2.5), False
                 elif failed and self.pull(level, here + stride) >= 0:
                     return here + stride
@@ -121,60 +104,31 @@ class Relaxation:
                     stride, failed = stride / 2, True
         return None
 
+    @always_compiled()
     def x(self, level: float, p: float) -> Floats:
         """Values of x that nearly reach this line: a mixture of the best on each side of t."""
-        first, second = self._cuts(level, p, p, 0.0)
+        _, first, second = self._cuts(level, p, p, 0.0)
         sides = []
         for cut in (first, second):
-            self._cut(level, p, p, cut.t)
+            least_cuts(self._arrays, self._place(level, p, p), cut[0], np.inf)
             sides.append(self._found[0].copy())
         u = [self._u[0] + self._u[1] * side[1] for side in sides]
         change = np.cumsum(self._weights * (sides[1][2] * u[1] - sides[0][2] * u[0]))
-        switched = np.arange(len(change)) <= np.abs(first.balance + change).argmin()
+        switched = np.arange(len(change)) <= np.abs(first[1] + change).argmin()
         return np.where(switched, sides[1][1], sides[0][1]) + self._origin
 
-    def _cuts(self, level: float, start: float, stop: float, looseness: float) -> tuple[_Cut, _Cut]:
-        """The cuts on each side of the best t. The value is convex in t, and falls by the balance.
+    def _cuts(
+        self, level: float, start: float, stop: float, looseness: float
+    ) -> tuple[float, Cut, Cut]:
+        found = least_cuts(self._arrays, self._place(level, start, stop), self._t, looseness)
+        self._t = min(max(found[2][0], -10.0), 10.0)
+        return found
 
-        They leave it uncertain by `looseness` times its size; at 1, only its sign is wanted.
-        """
-        first = second = best = self._cut(level, start, stop, self._t)
-        step = np.sign(first.balance) * 0.03 * (1 + abs(first.t))
-        for _ in range(_MOST_CUTS):
-            if (looseness == 1 and best.value < 0) or not first.balance * second.balance:
-                break
-            if first.balance * second.balance > 0:
-                if abs(second.t) >= _GREATEST_T:
-                    break
-                first, second = second, self._cut(level, start, stop, second.t + step)
-                step *= 6
-            else:
-                t = (first.pull - second.pull) / (first.balance - second.balance)
-                least = first.pull - t * first.balance
-                if best.value - least <= looseness * abs(best.value) + 3 * best.rounding:
-                    break
-                cut = self._cut(level, start, stop, t)
-                first, second = (cut, second) if cut.balance * first.balance > 0 else (first, cut)
-            best = min(best, first, second, key=lambda cut: cut.value)
-        self._t = float(np.clip(best.t, -10, 10))
-        return first if first.balance * best.balance < 0 else second, best
-
-    def _cut(self, level: float, start: float, stop: float, t: float) -> _Cut:
-        weight = self._line(1.0, -t)
-        for p, found in zip({start, stop}, self._found, strict=False):
-            best_rows(self._rows, self._line(level, p), weight, self._loss, found)
-        total, moment, size = best_sums(
-            self._found[0], self._found[int(start != stop)], self._weights
-        )
-        balance, pull = (lever[0] * total + lever[1] * moment for lever in (self._u, self._v))
-        push = max(self._pushes, key=lambda push: push[1] - t * push[0])
-        return _Cut(t, balance + push[0], pull + push[1], 1e-12 * size)
-
-    def _line(self, level: float, p: float) -> Line:
-        (u0, u1), (v0, v1) = self._u, self._v
-        return float(level * v0 + p * u0), float(level * v1 + p * u1)
+    def _place(self, level: float, start: float, stop: float) -> Place:
+        return self._u, self._v, self._loss, float(level), float(start), float(stop)
 
 
+@always_compiled()  # even a few rows take thousands of passes
 def certified(
     relaxation: Relaxation, level: float, p: float, reach: float, share: float
 ) -> tuple[float, list[tuple[float, float]]]:

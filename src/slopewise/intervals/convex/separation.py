@@ -12,11 +12,18 @@ from slopewise.numerics.jit import REORDER_SUMS, kernel
 
 # A height at x = 0 and a slope.
 Line = tuple[float, float]
+# t; the balance and the pull of the data that are best for it; and the rounding in those.
+Cut = tuple[float, float, float, float]
+# The rows, their weights, room for two sets of choices, and the pushes.
+Arrays = tuple[Floats, Floats, Floats, Floats]
+# u, v and the loss; then the level, and the two ends of the stretch of p.
+Place = tuple[Line, Line, Line, float, float, float]
+_GREATEST_T, _MOST_CUTS = 1e6, 30
 # A value of λ·score, with its x and its score.
 _Choice = tuple[float, float, float]
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, fastmath=REORDER_SUMS)
 def _better(first: _Choice, second: _Choice) -> _Choice:
     wins = second[0] > first[0]
     return (
@@ -26,13 +33,13 @@ def _better(first: _Choice, second: _Choice) -> _Choice:
     )
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, fastmath=REORDER_SUMS)
 def _clipped(value: float, lower: float, upper: float) -> float:
     value = value if value > lower else lower
     return value if value < upper else upper
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, fastmath=REORDER_SUMS)
 def _choice(x: float, rise: float, slope: float, weight: Line, side: float, loss: Line) -> _Choice:
     """At x, for a y that lies `rise` above the line's height at 0. `side` settles a jump."""
     q, steepness = loss
@@ -42,7 +49,7 @@ def _choice(x: float, rise: float, slope: float, weight: Line, side: float, loss
     return (weight[0] + weight[1] * x) * score, x, score
 
 
-@kernel(inline="always")
+@kernel(forceinline=True, fastmath=REORDER_SUMS)
 def _best_on_side(
     lower: float, upper: float, y: float, side: float, line: Line, weight: Line, loss: Line
 ) -> _Choice:
@@ -59,7 +66,7 @@ def _best_on_side(
 
 
 @kernel(fastmath=REORDER_SUMS)
-def best_rows(rows: Floats, line: Line, weight: Line, loss: Line, found: Floats) -> None:
+def _best_rows(rows: Floats, line: Line, weight: Line, loss: Line, found: Floats) -> None:
     """Each row's greatest λ·score, its x and its score, into the three rows of `found`.
 
     `rows` holds x lower, x upper, y lower and y upper. `loss` is q and the slope of the score's
@@ -73,7 +80,7 @@ def best_rows(rows: Floats, line: Line, weight: Line, loss: Line, found: Floats)
 
 
 @kernel(fastmath=REORDER_SUMS)
-def best_sums(first: Floats, second: Floats, weights: Floats) -> tuple[float, float, float]:
+def _best_sums(first: Floats, second: Floats, weights: Floats) -> tuple[float, float, float]:
     """Σ w·score, Σ w·score·x and Σ w·|λ·score|, taking the better of two choices in each row."""
     total = moment = size = 0.0
     for i in range(len(weights)):
@@ -84,3 +91,58 @@ def best_sums(first: Floats, second: Floats, weights: Floats) -> tuple[float, fl
         moment += weights[i] * score * x
         size += weights[i] * abs(value)
     return total, moment, size
+
+
+@kernel
+def _best_cut(arrays: Arrays, place: Place, t: float) -> Cut:
+    """For λ = v − t·u, with the push that helps most."""
+    rows, weights, found, pushes = arrays
+    u, v, loss, level, start, stop = place
+    last = int(start != stop)
+    for end in range(last + 1):
+        p = stop if end else start
+        line = level * v[0] + p * u[0], level * v[1] + p * u[1]
+        _best_rows(rows, line, (v[0] - t * u[0], v[1] - t * u[1]), loss, found[end])
+    total, moment, size = _best_sums(found[0], found[last], weights)
+    most = 0
+    for k in range(len(pushes)):
+        most = (
+            k if pushes[k, 1] - t * pushes[k, 0] > pushes[most, 1] - t * pushes[most, 0] else most
+        )
+    balance, pull = u[0] * total + u[1] * moment, v[0] * total + v[1] * moment
+    return t, balance + pushes[most, 0], pull + pushes[most, 1], 1e-12 * size
+
+
+@kernel
+def least_cuts(arrays: Arrays, place: Place, t: float, looseness: float) -> tuple[float, Cut, Cut]:
+    """The least pull − t·balance found, a cut on the other side of the best t, and its own cut.
+
+    The value is convex in t, and falls by the balance. It is left uncertain by `looseness` times
+    its size; at 1, only its sign is wanted, and above 1 only this t is tried. The last cut's
+    choices are left in their room.
+    """
+    first = second = best = (t, 0.0, 0.0, 0.0)
+    least, step = np.inf, 0.0
+    for tried in range(_MOST_CUTS + 1):
+        cut = _best_cut(arrays, place, t)
+        if tried == 0:
+            first = second = best = cut
+            step = (0.03 if cut[1] > 0 else -0.03) * (1 + abs(t))
+        elif first[1] * second[1] > 0:
+            first, second = second, cut
+        else:
+            first, second = (cut, second) if cut[1] * first[1] > 0 else (first, cut)
+        value = cut[2] - t * cut[1] + cut[3]
+        if value < least:
+            least, best = value, cut
+        if looseness > 1 or (looseness == 1 and least < 0) or first[1] * second[1] == 0:
+            break
+        if first[1] * second[1] > 0:
+            if abs(second[0]) >= _GREATEST_T:
+                break
+            t, step = second[0] + step, 6 * step
+        else:
+            t = (first[2] - second[2]) / (first[1] - second[1])
+            if least - (first[2] - t * first[1]) <= looseness * abs(least) + 3 * best[3]:
+                break
+    return least, first if first[1] * best[1] < 0 else second, best

@@ -11,12 +11,13 @@ Rows are an array of shape (n, 6), in that order, with the columns named below. 
 end's score·u falls from TOP by DEPTH, within REACH of the place LOW or HIGH less level·RATIO.
 """
 
+from contextlib import nullcontext
 from typing import NamedTuple
 
 import numpy as np
 
 from slopewise.arrays import Floats, Ints
-from slopewise.numerics.jit import kernel
+from slopewise.numerics.jit import always_compiled, kernel
 
 LOW, HIGH, RATIO, DEPTH, REACH, TOP = range(6)
 FAR = 1e290
@@ -27,6 +28,8 @@ _ROWS_WORTH_A_WINDOW, _THINNING = 2000, 32
 # Once the extreme is known this closely, rows that stay clear of the window are summed for good.
 _CLOSE = 1e-3
 _MOST_ROWS_TURNED = 20_000
+# Bounds and their limits take hundreds of passes, so plain Python soon loses to the compiler.
+_ROWS_WORTH_COMPILING = 100
 
 
 class Peak(NamedTuple):
@@ -74,8 +77,9 @@ class Sweep:
             self._window, margin = rough._window, 4 * np.sqrt(_THINNING / len(rows))
         else:
             margin = min(self._drift * (level - self.reached) + 1e-12, FAR)
-        while not (found := self._within(level, pull, margin)):
-            margin, self._drift = 8 * margin, min(2 * self._drift, 64)
+        with always_compiled() if len(rows) > _ROWS_WORTH_COMPILING else nullcontext():
+            while not (found := self._within(level, pull, margin)):
+                margin, self._drift = 8 * margin, min(2 * self._drift, 64)
         peak, live, window = found
         if peak.pull < self._floor:
             self.unreached = level
