@@ -30,7 +30,7 @@ from slopewise.progress import progress
 
 _VALUES_IN_CACHE = 2**16
 # How far a Walsh median lies from the median by chance, as a share of the width of the interval.
-_APART_BY_CHANCE = 0.2
+_APART_BY_CHANCE = 0.25
 
 
 def _scrambled_pairs(sample: Sample) -> Pairs:
