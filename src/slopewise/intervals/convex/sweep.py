@@ -153,7 +153,7 @@ def fill_rows(
     loss: tuple[float, float],
     last_weight: float,
 ) -> None:
-    """From u, v, the ends of y and the weights. u and v have a last row, whose loss is |fit| / 2."""
+    """From u, v, the ends of y and the weights. A last row of u and v has the loss |fit| / 2."""
     u, v, lower, upper, weights = columns
     for row in range(len(order)):
         i = order[row]
