@@ -299,7 +299,7 @@ def _squares(c: Floats, u: Floats, weights: Floats | None) -> Floats:
     return np.vecdot(c @ (weighted(u, weights) @ u.mT), c)
 
 
-@kernel(fastmath=REORDER_SUMS, _nrt=False)
+@kernel(fastmath=REORDER_SUMS, _nrt=False, light=True)
 def _add_row_terms(variances: Floats, u: Floats, c: Floats, sums: Floats, values: Floats) -> None:
     """Add each row's variance·(c·u)² to `sums[0]`, and the square of that to `sums[1]`."""
     size, p, n = u.shape

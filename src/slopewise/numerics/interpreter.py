@@ -16,7 +16,7 @@ _STEPS = 3_000_000  # two or three seconds
 # Of a kernel's first array, which holds its data. Later ones may be scratch space.
 MOST_ROWS, _MOST_VALUES = 512, 4096
 # Light kernels take more, for less long: every later run pays for this, where it could load them.
-_MOST_LIGHT_VALUES, _LIGHT_STEPS = 5000, 600_000
+_MOST_LIGHT_VALUES, _LIGHT_STEPS = 5000, 1_500_000
 
 
 class TooMuchWork(Exception):

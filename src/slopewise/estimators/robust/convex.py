@@ -133,7 +133,7 @@ def _answer(units: Units, coef: Floats, found: Bools) -> tuple[Floats, Ints]:
 _OUT_OF_RANGE = Status.OUT_OF_RANGE.value
 
 
-@kernel
+@kernel(light=True)
 def _mark_far_fits(z: Floats, w: Floats, coef: Floats, status: Ints) -> None:
     for row in range(len(z)):
         far = int(abs(coef[row, 0]) > 1e10 * FARTHEST_U)
@@ -146,7 +146,7 @@ def _mark_far_fits(z: Floats, w: Floats, coef: Floats, status: Ints) -> None:
         status[row] = _OUT_OF_RANGE if far else status[row]
 
 
-@kernel
+@kernel(light=True)
 def _lower_weights(values: Floats, weights: Floats, reach: float, found: Floats) -> None:
     n = values.shape[1]
     keys, masses = np.empty(n), np.empty(n)

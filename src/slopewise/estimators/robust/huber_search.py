@@ -34,7 +34,7 @@ _MOST_STEPS = 1000
 _LENT_CURVATURE = 1e-7
 
 
-@step
+@kernel(_nrt=False, light=True)
 def fill_fixed_fits(
     batch: Batch,
     corners: Floats,
@@ -52,7 +52,7 @@ def fill_fixed_fits(
         flat[row] = not solve(problem, 1e-12, True)
 
 
-@step
+@kernel(_nrt=False, light=True)
 def fill_free_fits(
     batch: Batch,
     k: float,

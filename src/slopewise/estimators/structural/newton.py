@@ -75,7 +75,7 @@ def _turns_back(system: Floats, step: Floats, last: Floats) -> bool:
     return onward < 0
 
 
-@kernel(_nrt=False)
+@kernel(_nrt=False, light=True)
 def solve(
     fixed_weights: Floats,
     regressors: Floats,
