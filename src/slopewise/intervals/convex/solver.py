@@ -171,13 +171,16 @@ class Solver(solver.Solver):
         if not (tested := [row for row in rows if not self._cases[row].is_smooth]):
             return {}
         x, design, lever, scores = self._sampling[direction]
+        (q, corner), odds = self._losses[0], 1.0
+        if not corner and self.sample.clusters is None:  # a sign's distribution is known
+            scores, odds = np.full(x.shape, np.sqrt(q * (1 - q))), q / (1 - q)
         terms, rivals = [design.pulls(scores)], np.zeros(x.shape)
-        if self._corners[0]:
+        if corner:
             for row in tested:
                 found = self._cases[row].rival(direction, _RIVAL_MARGINS * steps[row])
                 rivals[row] = 0 if found is None else found
             terms.append(design.pulls(self._scores(rivals)))
-        moves = pushes(list(map(_finite, terms)), _finite(lever), z) @ design.u
+        moves = pushes(list(map(_finite, terms)), _finite(lever), z, odds) @ design.u
         moves *= (self._weights / self._weights.sum(axis=1, keepdims=True))[:, None]
         return {row: Noise(x[row], moves[row]) for row in tested}
 
