@@ -64,11 +64,11 @@ def test_default_intervals_cover_on_ordinary_data(name, design):
     assert least_covered(getattr(sw, name)(data["x"], data["y"]), at) >= 0.91
 
 
-@pytest.mark.parametrize("name", RANKED)
-def test_default_intervals_cover_with_thirty_unequal_clusters(name):
+@pytest.mark.parametrize(("name", "count"), [*((n, 30) for n in RANKED), ("repeated_median", 8)])
+def test_default_intervals_cover_with_unequal_clusters(name, count):
     rng = np.random.default_rng(1)
-    clusters = np.repeat(np.arange(30), np.geomspace(2, 25, 30).astype(int))
-    true_x, *errors = rng.normal(size=(3, 600, 30))[..., clusters]
+    clusters = np.repeat(np.arange(count), np.geomspace(2, 25, count).astype(int))
+    true_x, *errors = rng.normal(size=(3, 600, count))[..., clusters]
     x = true_x + rng.normal(size=true_x.shape)
     errors = 0.3 * (errors + rng.normal(size=(2, *x.shape)))
     fit = getattr(sw, name)(
