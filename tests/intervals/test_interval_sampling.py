@@ -5,6 +5,7 @@ import pytest
 from scipy import optimize, stats
 
 import slopewise as sw
+from slopewise.intervals.convex.noise import pushes
 
 
 def centred(rng, shape, half_width):
@@ -145,6 +146,11 @@ def mostly_one_bracket(rng, shape):
     return x, bracket(0.5 + 1.4 * x + 0.5 * rng.normal(size=shape), 3)
 
 
+def skewed(rng, shape):
+    x = rng.exponential(1.2, shape)
+    return x, bracket(0.5 + x + 0.3 * rng.normal(size=shape), 2.1)
+
+
 def constant_cv_boxes(rng, shape):
     x = np.exp(rng.uniform(0, 4, shape))
     return bracket(x, 0.4), bracket(x * (1 + 0.08 * rng.normal(size=shape)), 0.3)
@@ -167,6 +173,38 @@ def test_convex_limits_cover_bounds_that_jump(method, design, samples):
         assert np.isfinite(upper - lower).mean() > 0.97
         for end in getattr(population, name):
             assert np.mean((lower - 1e-8 <= end) & (end <= upper + 1e-8)) >= 0.91
+
+
+def test_mallows_limits_allow_for_a_sample_that_shows_no_long_tail():
+    population = sw.bounds(*skewed(np.random.default_rng(0), 40_000), "mallows").slope
+    limits = sw.bounds(*skewed(np.random.default_rng(1), (200, 40)), "mallows").conf_int().slope
+    assert min(limits.contains(end).mean() for end in population) >= 0.88
+
+
+@pytest.mark.parametrize(("method", "options"), [("quantile", {"q": 0.9}), ("huber", {})])
+def test_one_leveraged_row_does_not_make_convex_limits_infinite(method, options):
+    rng = np.random.default_rng(10)
+    x = rng.lognormal(0, 1.5, (50, 20))
+    y = bracket(x * (1 + 0.1 * rng.normal(size=x.shape)), 0.2)
+    limits = sw.bounds(x, y, method, **options).conf_int().slope
+    assert np.isfinite(limits).all() and limits.contains(1 + 0.128 * bool(options)).mean() >= 0.9
+
+
+@pytest.mark.parametrize("q", [0.5, 0.8])
+def test_the_noise_is_near_the_exact_quantile_of_a_sum_of_signs(q):
+    rng = np.random.default_rng(11)
+    levers = np.r_[20, rng.normal(size=60)]
+    sums = (q - (rng.random((40_000, 61)) < q)) @ levers
+    terms = [np.sqrt(q * (1 - q)) * levers[None, None]]
+    found = pushes(terms, np.ones((1, 1, 1)), np.array([1.645]), q / (1 - q))
+    assert found.item() == pytest.approx(-np.quantile(sums, 0.05), rel=0.08)
+
+
+@pytest.mark.parametrize("method", ["quantile", "huber", "mallows"])
+def test_a_sample_has_the_same_convex_limits_alone_as_in_a_batch(method):
+    x, y = skewed(np.random.default_rng(12), (3, 30))
+    alone = sw.bounds(x[1], sw.Interval(y.lower[1], y.upper[1]), method).conf_int().slope
+    assert np.array(sw.bounds(x, y, method).conf_int().slope)[:, 1] == pytest.approx(alone)
 
 
 @pytest.mark.parametrize("method", ["quantile", "huber"])

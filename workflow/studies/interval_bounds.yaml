@@ -19,21 +19,21 @@ grid:
         design: textbook
         errors: y
       grid:
-        design:
+        design: &designs
           textbook: {}
           constant CV: &cv {generator.design: constant CV}
           SD rising: {generator.design: SD rising}
           SD falling: {generator.design: SD falling}
-          skewed x: {generator.design: skewed x}
+          skewed x: &lognormal {generator.design: skewed x}
           skewed x, constant CV: &skewed {generator.design: "skewed x, constant CV"}
           t3 errors: {generator.design: t3 errors}
           whole numbers: &whole {generator.design: coarsely rounded}
           y outliers: {generator.design: y outliers}
-        brackets:
+        brackets: &brackets
           narrow: &narrow {coarsening.y.width: 0.25}
           wide: {coarsening.y.width: 2}
         methods:
-          least squares: {grid: {n: [20, 40, 200]}}
+          least squares: {grid: &sizes {n: [20, 40, 200]}}
           convex:
             estimators: &convex
               quantile: {bounds: quantile}
@@ -41,34 +41,45 @@ grid:
               mallows: {bounds: mallows}
             grid:
               size:
-                small: {replications: 100, grid: {n: [20, 40]}}
-                large: {replications: 400}
+                small: {replications: 500, grid: {n: [20, 40]}}
+                large: {replications: 1000}
           # The bounds of a very large sample stand in for the ends of each identified set.
           population:
             <<: &population {n: 100000, replications: 1, conf_int: false}
             estimators: {<<: [*ols, *convex]}
-    bootstrap:
+    paired:
       generator: *generator
-      estimators: &medians
-        theil_sen: {bounds: theil_sen}
+      estimators: &paired
         paired_mean: {bounds: paired_mean}
         paired_median: {bounds: paired_median}
         paired_weighted_median: {bounds: paired_weighted_median}
         paired_hodges_lehmann: {bounds: paired_hodges_lehmann}
       grid:
-        design: {constant CV: *cv, whole numbers: *whole}
+        design: *designs
+        brackets: *brackets
+        methods:
+          medians: {replications: 400, conf_int: {resamples: 199}, grid: *sizes}
+          population: *population
+    all pairs:
+      generator: *generator
+      estimators: &theil_sen
+        theil_sen: {bounds: theil_sen}
+      grid:
+        design: &hardest {constant CV: *cv, "skewed x, constant CV": *skewed, whole numbers: *whole}
         brackets: {narrow: *narrow}
         methods:
-          medians: {replications: 150, conf_int: {resamples: 99}, grid: {n: [20, 200]}}
+          medians: {replications: 300, conf_int: {resamples: 99}, grid: {n: [20, 200]}}
           population: *population
     interval x:
       generator: *generator
       grid:
-        design: {textbook: {}, constant CV: *cv}
+        design: {textbook: {}, constant CV: *cv, skewed x: *lognormal}
         brackets: {x too: {coarsening.x.width: 0.5, coarsening.y.width: 0.5}}
         methods:
-          least squares: {replications: 400, grid: {n: [20, 200]}}
-          convex: {replications: 60, estimators: *convex}
+          least squares: {grid: *sizes}
+          convex:
+            estimators: *convex
+            grid: {size: {small: {replications: 200, n: 20}, large: {replications: 400}}}
           population: {<<: *population, estimators: {<<: [*ols, *convex]}}
     regions:
       generator: *generator
@@ -81,12 +92,13 @@ grid:
           upper: $y_upper
           keep: [h0, h1, h2, h3, h4, h5, h6, h7, h8, h9, h10, h11]
       grid:
-        design: {constant CV: *cv, "skewed x, constant CV": *skewed, whole numbers: *whole}
+        design: *hardest
         brackets: {narrow: *narrow}
         methods:
-          least squares: {replications: 300, grid: {n: [20, 200]}}
+          least squares: {replications: 1000, grid: {n: [20, 200]}}
           convex:
-            replications: 80
+            replications: 200
+            grid: {n: [20, 200]}
             estimators:
               quantile: {<<: *region, of: quantile}
               huber: {<<: *region, of: huber}
@@ -101,7 +113,7 @@ grid:
     comparison:
       <<: &talk {n: 1000, intercept: 10, slope: 10, coarsening.y.width: 2, conf_int: false}
       replications: 30
-      estimators: {<<: [*ols, *convex, *medians]}
+      estimators: {<<: [*ols, *convex, *theil_sen, *paired]}
       grid: &settings
         setting:
           standard: {}

@@ -53,13 +53,13 @@ def coefficient_limits(
     if solver.error_rule != BOOTSTRAP:
         effects, freedom = _effects(solver, directions)
         errors, freedom = norm(effects), np.minimum(freedom[:, ::2], freedom[:, 1::2])
-        t = _critical(bounds, errors, level, freedom)
+        t = critical(bounds, errors, level, freedom)
         limits = solver.widened(directions, errors, t, ndtri(stdtr(freedom.repeat(2, axis=1), t)))
     else:
         draws = np.sort(list(_resampled(solver, directions, resamples, seed)), axis=-1)
         errors = (_quantile(draws, _ONE_SIGMA) - _quantile(draws, 1 - _ONE_SIGMA)) / 2
         freedom = _bootstrap_freedom(solver, directions[::2])
-        share = ndtr(_critical(bounds, errors, level, freedom) * _shrinkage(solver)[:, None])
+        share = ndtr(critical(bounds, errors, level, freedom) * _shrinkage(solver)[:, None])
         limits = np.where(np.isnan(share), np.inf, _quantile(draws, np.nan_to_num(share)))
     return np.where(np.isnan(limits), np.inf, np.maximum(bounds, limits))
 
@@ -131,7 +131,7 @@ def _shrinkage(solver: Solver) -> Floats:
     return np.sqrt(1 + 1 / clusters.max(axis=1))
 
 
-def _critical(bounds: Floats, errors: Floats, level: float, freedom: Floats) -> Floats:
+def critical(bounds: Floats, errors: Floats, level: float, freedom: Floats) -> Floats:
     """The c with T(c + width / greater error) − T(−c) = level, T being Student's distribution.
 
     It is the two-sided quantile for a point, and the one-sided one for a wide range, where the
@@ -144,9 +144,9 @@ def _critical(bounds: Floats, errors: Floats, level: float, freedom: Floats) -> 
     ratio = np.where(widths == np.inf, np.inf, np.fmax(ratio, 0))
     low, high = (stdtrit(freedom, p) for p in (level, (1 + level) / 2))
     for _ in range(30):
-        critical = (low + high) / 2
-        enough = stdtr(freedom, critical + ratio) - stdtr(freedom, -critical) >= level
-        low, high = np.where(enough, low, critical), np.where(enough, critical, high)
+        c = (low + high) / 2
+        enough = stdtr(freedom, c + ratio) - stdtr(freedom, -c) >= level
+        low, high = np.where(enough, low, c), np.where(enough, c, high)
     return np.maximum(high, 0).repeat(2, axis=1)
 
 

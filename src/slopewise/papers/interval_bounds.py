@@ -6,6 +6,7 @@ import pandas as pd
 from slopewise.arrays import Floats
 from slopewise.data.interval import Interval
 from slopewise.intervals.bounds import bounds
+from slopewise.intervals.sampling import critical
 from slopewise.papers.coverage import LEAST_COVERAGE
 from slopewise.plotting.style import BLUE, GREY, new_figure
 from slopewise.reporting.markup import Flagged
@@ -36,9 +37,8 @@ def region_support(
 
 
 def coverage(results: Results) -> pd.DataFrame:
-    """How often intervals hold each end of the identified set, and regions hold all of it."""
-    rows = results.replications().dropna(subset="brackets").astype({"estimator": str})
-    rows["n"] = rows["n"].fillna(200).astype(int)
+    """How often intervals hold the truth and the identified set's ends, and regions the set."""
+    rows = _coverage_rows(results)
     large = rows["methods"] == "population"
     population = rows[large].groupby(["part", *_KEYS], observed=True)
     found = []
@@ -53,8 +53,12 @@ def coverage(results: Results) -> pd.DataFrame:
                 for side in ("lower", "upper")
                 if np.isfinite(end := truth[f"{target}_bound_{side}"])
             }
-        found += [(*key, n, len(fits), point, each.mean()) for point, each in held.items()]
-    table = pd.DataFrame(found, columns=["part", *_KEYS, "n", "replications", "point", "coverage"])
+            held |= {f"true {name}": _holds(fits, name, fits[f"true_{name}"]) for name in _TARGETS}
+        ends = _SUPPORTS if key[0] == "regions" else ["slope_lower", "slope_upper"]
+        cell = *key, n, len(fits), np.isinf(fits[ends]).any(axis=1).mean()
+        found += [(*cell, point, each.mean()) for point, each in held.items()]
+    names = ["part", *_KEYS, "n", "replications", "infinite", "point", "coverage"]
+    table = pd.DataFrame(found, columns=names)
     table["floor"] = table["n"].map(LEAST_COVERAGE)
     table["mcse"] = np.sqrt(table["floor"] * (1 - table["floor"]) / table["replications"])
     return table
@@ -68,10 +72,31 @@ def coverage_by_method(table: pd.DataFrame) -> pd.DataFrame:
         cases=("coverage", "size"),
         mean=("coverage", "mean"),
         least=("coverage", "min"),
+        infinite=("infinite", "mean"),
     ).reset_index()
 
 
-def _holds(fits: pd.DataFrame, target: str, value: float) -> pd.Series:
+def widths(results: Results) -> pd.DataFrame:
+    """On textbook data, the median width of the slope's interval over that of an ideal one.
+
+    The ideal is Imbens and Manski's, with Student's t and the bounds' true standard deviations.
+    """
+    rows = _coverage_rows(results).query("design == 'textbook' and methods != 'population'")
+    found = []
+    for (*key, n), fits in rows.groupby(["estimator", "brackets", "n"], sort=False, observed=True):
+        ends = fits[["slope_bound_lower", "slope_bound_upper"]].to_numpy() * [-1, 1]
+        typical, errors = np.median(ends, axis=0)[None], ends.std(axis=0)[None]
+        ideal = typical + errors * critical(typical, errors, 0.95, np.array([[n]]) - 2.0)
+        found.append((*key, n, (fits["slope_upper"] - fits["slope_lower"]).median() / ideal.sum()))
+    return pd.DataFrame(found, columns=["estimator", "brackets", "n", "ratio"])
+
+
+def _coverage_rows(results: Results) -> pd.DataFrame:
+    rows = results.replications().dropna(subset="brackets").astype({"estimator": str})
+    return rows.assign(n=rows["n"].fillna(200).astype(int))
+
+
+def _holds(fits: pd.DataFrame, target: str, value: float | pd.Series) -> pd.Series:
     lower, upper = fits[f"{target}_lower"], fits[f"{target}_upper"]
     return (lower - _ROUNDING <= value) & (value <= upper + _ROUNDING)
 
@@ -112,25 +137,45 @@ def show_coverage(page: Page, results: Results) -> None:
     page.table(
         summary.rename(columns=str.capitalize).rename(columns={"N": "n"}),
         "coverage_by_method",
-        "Coverage at the 95% level: the mean and the least over all designs, brackets and ends.",
-        formats={"Mean": ".1%", "Least": ".1%"},
+        "Coverage at the 95% level: the mean and the least over all designs, brackets and points. "
+        "Last is the share of samples whose interval for the slope, or region, is infinite.",
+        formats={"Mean": ".1%", "Least": ".1%", "Infinite": ".1%"},
         grouped=True,
         data=summary,
     )
-    main = table[table["part"] == "intervals"]
-    least = main.groupby(["estimator", "n", "design", "brackets"], sort=False)["coverage"].min()
-    first = main.drop_duplicates(["design", "brackets"])
+    for part, stem in (("intervals", "coverage"), ("paired", "paired_coverage")):
+        if len(chosen := table[table["part"] == part]):
+            caption = (
+                "The least coverage of the true coefficients and the four ends, in percent, for "
+                "each $n$. The CSV file has every point of every part, with its Monte Carlo error."
+            )
+            page.table(_map(chosen), stem, caption, grouped=True, data=table)
+
+
+def _map(table: pd.DataFrame) -> pd.DataFrame:
+    least = table.groupby(["estimator", "n", "design", "brackets"], sort=False)["coverage"].min()
+    first = table.drop_duplicates(["design", "brackets"])
     shown = {("", name.capitalize()): list(first[name]) for name in ("design", "brackets")}
     for (estimator, n), shares in least.groupby(["estimator", "n"]):
         floor = LEAST_COVERAGE[n]  # type: ignore[index]
         shown[str(estimator), str(n)] = [
             (Flagged if share < floor else str)(f"{100 * share:.0f}") for share in shares
         ]
+    return pd.DataFrame(shown)
+
+
+def show_widths(page: Page, results: Results) -> None:
+    """What the coverage costs on textbook data."""
+    table = widths(results)
+    wide = table.pivot_table("ratio", ["estimator", "brackets"], "n", sort=False, observed=True)
+    names = {n: f"n = {n}" for n in wide.columns}
     page.table(
-        pd.DataFrame(shown),
-        "coverage",
-        "The least coverage of the four ends, in percent, for each $n$. The CSV file has every end "
-        "of every part, with its Monte Carlo error.",
+        wide.rename(columns=names)
+        .reset_index()
+        .rename(columns={"estimator": "Estimator", "brackets": "Brackets"}),
+        "widths",
+        "The median width of the slope's interval on textbook data, as a multiple of the ideal.",
+        formats=dict.fromkeys(names.values(), lambda ratio: f"{ratio:.2f}" if ratio > 0 else ""),
         grouped=True,
         data=table,
     )

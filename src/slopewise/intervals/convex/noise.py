@@ -8,6 +8,7 @@ score can go to the end of its range, but no further. So the noise never outweig
 import numpy as np
 
 from slopewise.arrays import Floats
+from slopewise.numerics.basis import norm
 
 # Where to push, from the direction that would move a smooth bound most.
 _TURNS = np.radians([0, -35, 35, -70, 70])
@@ -20,13 +21,15 @@ def pushes(terms: list[Floats], lever: Floats, z: Floats, odds: float = 1.0) -> 
     `terms` are rival sets of each unit's terms, (samples, p, units). Each push is their greatest.
     A score that is negative `odds` times as often as positive can fall less far than it can rise.
     """
-    ways = lever
+    ways = lever = np.nan_to_num(lever / norm(lever)[..., None])
     if lever.shape[2] == 2:
         variances, axes = np.linalg.eigh(sum(each @ each.mT for each in terms))
         spreads = np.sqrt(variances + 1e-9 * variances[:, 1:] + 1e-300)[:, None]
         first = (lever @ axes * spreads) @ [[1], [1j]] * np.exp(1j * _TURNS)[:, None]
         ways = np.concatenate([first.real, first.imag], axis=2) / spreads @ axes.mT
-    found = np.array([_multipliers(ways @ each, z[:, None, None], odds) @ each.mT for each in terms])
+    found = np.array(
+        [_multipliers(ways @ each, z[:, None, None], odds) @ each.mT for each in terms]
+    )
     best = np.vecdot(found, ways).argmax(axis=0)
     return np.take_along_axis(found, best[None, ..., None], axis=0)[0]
 

@@ -180,7 +180,7 @@ class Solver(solver.Solver):
                 found = self._cases[row].rival(direction, _RIVAL_MARGINS * steps[row])
                 rivals[row] = 0 if found is None else found
             terms.append(design.pulls(self._scores(rivals)))
-        moves = pushes(list(map(_finite, terms)), _finite(lever), z, odds) @ design.u
+        moves = pushes(list(map(_finite, terms)), lever, z, odds) @ design.u
         moves *= (self._weights / self._weights.sum(axis=1, keepdims=True))[:, None]
         return {row: Noise(x[row], moves[row]) for row in tested}
 
