@@ -47,6 +47,7 @@ def leaves(value):
 
 
 COMMANDS = {
+    "main fits": "fit --y y",
     "all fits": "fit --y y --method all --sx 1 --sy 1 --lam 0.5",
     "controls": "fit --y y --controls z --method ols,huber,mm,quantile,mallows",
     "bounds": "bounds --y-lower lo --y-upper hi",
@@ -55,7 +56,9 @@ COMMANDS = {
 
 
 @pytest.mark.parametrize("kind", ["plain", "tied", "wild", "nearly exact"])
-@pytest.mark.parametrize(("command", "n"), [*((each, 25) for each in COMMANDS), ("all fits", 600)])
+@pytest.mark.parametrize(
+    ("command", "n"), [*((each, 25) for each in COMMANDS), ("main fits", 600), ("bounds", 600)]
+)
 def test_commands_give_the_same_answers_either_way(
     command, n, kind, tmp_path, capsys, interpreting
 ):
@@ -85,6 +88,13 @@ def test_the_first_command_on_a_small_file_compiles_nothing(command, tmp_path):
     )
     assert (done.returncode, done.stderr) == (0, "")
     assert not (tmp_path / "cache").exists()
+
+
+def test_the_main_fits_of_thousands_of_rows_compile_no_whole_search(tmp_path, interpreting):
+    running = interpreting()
+    words = ["fit", write_data(tmp_path / "data.csv", "plain", 2500), "--x", "x", "--y", "y"]
+    assert main(words) == 0
+    assert not running.left_to_compiler
 
 
 @kernel

@@ -65,16 +65,17 @@ def add_questions(group: argparse._ActionsContainer, *, test: bool = True) -> No
 
 def run(args: argparse.Namespace) -> int:
     """Print the comparison, and draw it if asked."""
-    arguments.named_methods(args, ESTIMATORS)
+    every_method = "all" in arguments.named_methods(args, ESTIMATORS)
     output.check_plot_path(args)
     data = arguments.read_data(args, intervals="y")
 
     from slopewise.analysis.fit_comparison import compare_fits
     from slopewise.analysis.groups import compare_groups
+    from slopewise.numerics.jit import in_parts
 
-    output.show(
-        (compare_groups if data.grouping else compare_fits)(data, **settings(args, data)), args
-    )
+    compare = compare_groups if data.grouping else compare_fits
+    with in_parts(data.length if every_method else 0):
+        output.show(compare(data, **settings(args, data)), args)
     return 0
 
 

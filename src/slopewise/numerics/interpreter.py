@@ -6,6 +6,8 @@ where compiled code would go on, as on overflow. One difference is silent, and
 kernels must avoid it: NumPy adds two booleans as `or`.
 """
 
+import itertools
+import operator
 from collections.abc import Iterator
 from types import FunctionType
 from typing import Any
@@ -16,7 +18,7 @@ _STEPS = 3_000_000  # two or three seconds
 # Of a kernel's first array, which holds its data. Later ones may be scratch space.
 MOST_ROWS, _MOST_VALUES = 512, 4096
 # Light kernels take more, for less long: every later run pays for this, where it could load them.
-_MOST_LIGHT_VALUES, _LIGHT_STEPS = 5000, 1_500_000
+_MOST_LIGHT_VALUES, _LIGHT_STEPS = 5000, 1_800_000
 
 
 class TooMuchWork(Exception):
@@ -27,14 +29,18 @@ class Interpreter:
     """One allowance of work, and a plain Python twin of each kernel that spends it."""
 
     def __init__(self) -> None:
-        self._left = _STEPS
+        self._left = itertools.repeat(True, _STEPS)
+        self._turns = itertools.chain(self._left, iter(_give_up, None))
         self.left_to_compiler: set[Any] = set()
         self._twins: dict[Any, Any] = {}
+        self._many_rows = False
 
     def run(self, kernel: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> Any:
         """What the kernel returns."""
         arrays = list(_arrays_in((*arguments, *keywords.values())))
-        if kernel in self.left_to_compiler or (arrays and not self._affords(kernel, arrays[0])):
+        self._many_rows = bool(arrays) and not _is_small(arrays[0])
+        too_many = self._many_rows and not self._affords(kernel, arrays[0])
+        if too_many or kernel in self.left_to_compiler:
             self.left_to_compiler.add(kernel)
             raise TooMuchWork
         saved = [(array, array.copy()) for array in arrays if array.flags.writeable]
@@ -54,9 +60,7 @@ class Interpreter:
         return _as_numba_returns(result)
 
     def _affords(self, kernel: Any, data: Any) -> bool:
-        if data.size <= _MOST_VALUES and max(data.shape, default=0) <= MOST_ROWS:
-            return True
-        spent = _STEPS - self._left
+        spent = _STEPS - operator.length_hint(self._left)
         return kernel.light and data.size <= _MOST_LIGHT_VALUES and spent < _LIGHT_STEPS
 
     def _twin(self, kernel: Any) -> Any:
@@ -67,21 +71,29 @@ class Interpreter:
             plain = FunctionType(code, scope, None, source.__defaults__, source.__closure__)
             if kernel.wraps_around:
                 plain = np.errstate(over="ignore")(plain)
-            self._twins[kernel] = plain
+
+            def either(*arguments: Any) -> Any:
+                if self._many_rows:
+                    return _as_numba_reads(kernel.compiled(*arguments), [])
+                return plain(*arguments)
+
+            self._twins[kernel] = either if kernel.hot else plain
             for name in source.__code__.co_names:
                 if isinstance(scope.get(name), type(kernel)):
                     scope[name] = self._twin(scope[name])
         return self._twins[kernel]
 
-    def _range(self, *ends: int) -> range:
-        turns = range(*ends)
-        self._spend(min(len(turns), 4 * MOST_ROWS))  # a longer loop is there to be left early
-        return turns
+    def _range(self, *ends: int) -> Iterator[int]:
+        """Takes a step from the allowance for each turn, with no Python code between turns."""
+        return itertools.compress(range(*ends), self._turns)
 
-    def _spend(self, steps: int) -> None:
-        self._left -= steps
-        if self._left < 0:
-            raise TooMuchWork
+
+def _give_up() -> bool:
+    raise TooMuchWork
+
+
+def _is_small(data: Any) -> bool:
+    return data.size <= _MOST_VALUES and max(data.shape, default=0) <= MOST_ROWS
 
 
 def _arrays_in(value: Any) -> Iterator[Any]:

@@ -25,7 +25,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
 
     The function must mean the same as plain Python: see `interpreter`. With `wraps_around=True` it
     may let unsigned integers overflow. `light=True` says that it makes only a few passes over the
-    data, and so is worth interpreting on more rows.
+    data, and so is worth interpreting on more rows. Those in kernels that are `hot=True` do not
+    count: on so many rows they are compiled by themselves, which is far quicker than their callers.
     """
     if function is None:
         return lambda function: kernel(function, **options)
@@ -62,11 +63,16 @@ class Kernel:
     interpreter: Interpreter | None = None
 
     def __init__(
-        self, function: Any, wraps_around: bool = False, light: bool = False, **options: Any
+        self,
+        function: Any,
+        wraps_around: bool = False,
+        light: bool = False,
+        hot: bool = False,
+        **options: Any,
     ) -> None:
         functools.update_wrapper(self, function)
         self.py_func, self.targetoptions = function, options
-        self.wraps_around, self.light = wraps_around, light
+        self.wraps_around, self.light, self.hot = wraps_around, light, hot
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         if self.interpreter is not None:

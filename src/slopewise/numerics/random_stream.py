@@ -23,6 +23,6 @@ def _mix(state: np.uint64) -> np.uint64:
 @kernel(wraps_around=True)
 def random_index(seed: int, position: int, size: int) -> int:
     """Draw number `position` of the stream `seed`, uniform on 0 … size − 1."""
-    step = np.uint64(position + 1) * np.uint64(0x9E3779B97F4A7C15)
+    step = np.uint64(np.int64(position + 1)) * np.uint64(0x9E3779B97F4A7C15)
     fraction = np.int64(_mix(_mix(np.uint64(seed)) + step) >> np.uint64(11)) * 2.0**-53
     return int(fraction * size)

@@ -25,7 +25,7 @@ class Concordance:
         return scores
 
 
-@kernel
+@kernel(light=True)
 def _add_scores(
     ascending: Floats, order: Ints, ranks: Ints, weights: Floats, scores: Floats
 ) -> None:

@@ -49,7 +49,7 @@ def new_order(size: int) -> Order:
     return np.empty(size, np.int64), point, np.empty(size)
 
 
-@kernel
+@kernel(hot=True)
 def count_up_to(points: Row, order: Order, slope: float, ahead: Ints) -> int:
     """The number of pairs with at most this slope. It sorts `order` for that slope.
 
@@ -63,7 +63,9 @@ def count_up_to(points: Row, order: Order, slope: float, ahead: Ints) -> int:
     while rank[-1] >> depth:
         depth += 1
     # A binary tree over the ranks. Each node holds the number of points in its upper half.
-    tree = np.zeros(1 << depth, np.int32)
+    tree = np.empty(1 << depth, np.int32)
+    for node in range(len(tree)):  # np.zeros is slow to compile
+        tree[node] = 0
     for place in range(len(point)):  # gathered first, so that the cache misses overlap
         i = np.uint64(point[place])
         ahead[place] = (rank[i] + len(tree)) << 2 | role[i]
@@ -82,7 +84,7 @@ def count_up_to(points: Row, order: Order, slope: float, ahead: Ints) -> int:
     return total
 
 
-@kernel
+@kernel(hot=True)
 def list_up_to(points: Row, order: Order, slope: float, slopes: Floats) -> int:
     """List the slopes above the one for which `order` is sorted, up to this one.
 

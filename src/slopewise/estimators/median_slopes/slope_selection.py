@@ -94,7 +94,7 @@ def middle_ranks(count: Ints) -> Ints:
     return (count[:, None] + np.array([-1, 0])) // 2
 
 
-@kernel
+@kernel(light=True)
 def _draw_marks(x: Floats, y: Floats, rank: Ints, role: Any, marks: Floats, totals: Ints) -> None:
     """Number the pairs, and draw one from each of as many equal stretches as there are points."""
     size = x.shape[1]
@@ -121,7 +121,7 @@ def _draw_marks(x: Floats, y: Floats, rank: Ints, role: Any, marks: Floats, tota
             marks[row, mark] = (y[row, j] - y[row, i]) / (x[row, j] - x[row, i])
 
 
-@kernel
+@kernel(light=True)
 def _count_rows(x: Floats, y: Floats, rank: Ints, role: Any, limits: Floats, counts: Ints) -> None:
     ahead, few = np.empty(x.shape[1], np.int64), np.empty(x.shape[1])
     for row in range(len(x)):
@@ -137,7 +137,7 @@ def _count_rows(x: Floats, y: Floats, rank: Ints, role: Any, limits: Floats, cou
                 counts[row, k] = counts[row, k - 1] + between
 
 
-@kernel
+@kernel(light=True)
 def _select_rows(
     x: Floats,
     y: Floats,

@@ -11,6 +11,7 @@ from slopewise.estimators.robust.equations import (
     Problem,
     assign,
     height,
+    hot,
     inlined,
     keep_terms,
     loop,
@@ -28,7 +29,7 @@ _LONGEST_NEWTON_STEP = 0.05
 _LEAST_PIVOT = 1e-13
 
 
-@inlined
+@hot
 def total_loss(problem: Problem, coef: Floats, cutoff: float) -> float:
     """Σwρ about this fit."""
     remove_controls(problem, coef)
@@ -69,6 +70,15 @@ def cutoff_for_loss(problem: Problem, coef: Floats, target: float, guess: float)
 @inlined
 def reweight(problem: Problem, coef: Floats, cutoff: float) -> None:
     """One step of reweighted least squares, which never raises Σwρ. An exact fit stays put."""
+    if _set_reweighted_terms(problem, coef, cutoff):
+        solve(problem, _LEAST_PIVOT, True)
+        for j in range(len(coef)):
+            coef[j] += problem.move[j]
+
+
+@hot
+def _set_reweighted_terms(problem: Problem, coef: Floats, cutoff: float) -> bool:
+    """Set that step's equations. Returns whether the fit is other than exact."""
     remove_controls(problem, coef)
     u, rest, w, a, b = problem.z[0], problem.rest, problem.w, coef[0], coef[1]
     pull = pull_u = total = total_u = total_uu = 0.0
@@ -85,11 +95,8 @@ def reweight(problem: Problem, coef: Floats, cutoff: float) -> None:
         total_uu += weight_u * u[i]
         exact += abs(r) < negligible
         keep_terms(problem.terms, i, weight * r, weight)
-    if len(w) or 2 * exact < len(u) + len(coef):
-        set_equations(problem, pull, pull_u, total, total_u, total_uu)
-        solve(problem, _LEAST_PIVOT, True)
-        for j in range(len(coef)):
-            coef[j] += problem.move[j]
+    set_equations(problem, pull, pull_u, total, total_u, total_uu)
+    return len(w) > 0 or 2 * exact < len(u) + len(coef)
 
 
 @inlined
@@ -165,7 +172,7 @@ def _weight_beyond(problem: Problem, a: float, b: float, distance: float) -> flo
     return total
 
 
-@loop
+@hot
 def _loss_and_decline(problem: Problem, a: float, b: float, cutoff: float) -> tuple[float, float]:
     """Σwρ, and the rate at which it falls with the logarithm of the cutoff."""
     u, rest, w = problem.z[0], problem.rest, problem.w

@@ -19,6 +19,9 @@ loop = kernel(fastmath=REORDER_SUMS, _nrt=False)
 step = kernel(_nrt=False)
 # And passing them would too, in the calls that are made for every start.
 inlined = kernel(fastmath=REORDER_SUMS, _nrt=False, forceinline=True)
+# The passes over the data that are made for every start.
+hot = kernel(fastmath=REORDER_SUMS, _nrt=False, forceinline=True, hot=True)
+light = kernel(_nrt=False, light=True)
 
 
 class Batch(NamedTuple):

@@ -15,6 +15,7 @@ from slopewise.estimators.robust.equations import (
     assign,
     height,
     keep_terms,
+    light,
     loop,
     problem_of,
     remove_controls,
@@ -34,7 +35,7 @@ _MOST_STEPS = 1000
 _LENT_CURVATURE = 1e-7
 
 
-@kernel(_nrt=False, light=True)
+@light
 def fill_fixed_fits(
     batch: Batch,
     corners: Floats,
@@ -52,7 +53,7 @@ def fill_fixed_fits(
         flat[row] = not solve(problem, 1e-12, True)
 
 
-@kernel(_nrt=False, light=True)
+@light
 def fill_free_fits(
     batch: Batch,
     k: float,

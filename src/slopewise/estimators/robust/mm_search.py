@@ -19,6 +19,7 @@ from slopewise.estimators.robust.equations import (
     batch_of,
     height,
     inlined,
+    light,
     problem_of,
     step,
 )
@@ -55,7 +56,7 @@ def m_estimates(units: Units, start: Floats, scale: Floats) -> tuple[Floats, Int
     return coef, counts[0], counts[1]
 
 
-@step
+@light
 def _fill_m_fits(
     batch: Batch,
     cutoffs: Floats,
@@ -70,7 +71,7 @@ def _fill_m_fits(
         counts[0, row] = 0 if arrived else _NOT_CONVERGED
 
 
-@step
+@light
 def _fill_s_fits(
     batch: Batch,
     spare: Batch,
