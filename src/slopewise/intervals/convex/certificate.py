@@ -76,7 +76,7 @@ class Relaxation:
             reached.append(at if value >= 0 else level)
             return value
 
-        width = max(width / np.hypot(1, level), 1e-14)
+        width = width / np.hypot(1, level)
         return max(reached) if find_root(pull, level, step, width) else np.inf
 
     def pull(self, level: float, p: float) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.intervals.convex.problem import Levers, Problem
-from slopewise.intervals.convex.roots import HIGHEST_LEVEL, find_root
+from slopewise.intervals.convex.roots import FINEST, HIGHEST_LEVEL, find_root
 from slopewise.intervals.convex.sweep import DEPTH, HIGH, RATIO, REACH, Peak, Sweep, fill_rows
 
 # As shares of the sums that they disturb: above rounding, and below any real difference.
@@ -38,7 +38,7 @@ class Extreme(NamedTuple):
         return y
 
 
-def extreme(problem: Problem, levers: Levers, precision: float = 1e-14) -> Extreme | None:
+def extreme(problem: Problem, levers: Levers, precision: float = FINEST) -> Extreme | None:
     """The highest level whose pull is at least 0, or None if there is no highest."""
     guess = 0.0, 1.0
     if problem.n > _ROWS_WORTH_A_GUESS:

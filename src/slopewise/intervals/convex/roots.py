@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 
 HIGHEST_LEVEL = 1e200
+FINEST = 1e-14
 _MOST_PROPOSALS = 40
 
 
@@ -23,7 +24,7 @@ def find_root(
     The last levels differ by `width`, or by that share of their size. `propose` may name the next
     level to try, given that distance.
     """
-    here, value = float(start), float(falling(start))
+    here, value, width = float(start), float(falling(start)), max(width, FINEST)
     stride = (1 if value >= 0 else -1) * max(step / math.hypot(1, here), width)
     while True:
         last, last_value, limit = here, value, math.asinh(HIGHEST_LEVEL)

@@ -76,7 +76,7 @@ class Sweep:
             rough.peak(level, 0.0)
             self._window, margin = rough._window, 4 * np.sqrt(_THINNING / len(rows))
         else:
-            margin = min(self._drift * (level - self.reached) + 1e-12, FAR)
+            margin = min(self._drift * abs(level - self.reached) + 1e-12, FAR)
         with always_compiled() if len(rows) > _ROWS_WORTH_COMPILING else nullcontext():
             while not (found := self._within(level, pull, margin)):
                 margin, self._drift = 8 * margin, min(2 * self._drift, 64)
