@@ -7,9 +7,12 @@ Among equally good fits, the answer has the slope nearest to 0, then each contro
 nearest to 0, and then the lowest intercept. That is the limit of a convex penalty free of y.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from slopewise.arrays import Bools, Floats, Ints
+from slopewise.data.sample import Sample
 from slopewise.data.status import Status
 from slopewise.estimators.robust.equations import batch_of
 from slopewise.estimators.robust.huber_search import (
@@ -25,12 +28,15 @@ from slopewise.estimators.robust.units import (
     in_robust_units,
     spread_rows,
 )
+from slopewise.numerics.basis import weighted
 from slopewise.numerics.jit import kernel
 from slopewise.numerics.weighted_selection import weighted_median
 
 HUBER_K = 1.345
 MALLOWS_K, MALLOWS_REACH = 0.7, 4.0
 _WILD_SHARE = 0.02
+# Over √n, the relative error of the place where Mallows's weights fall, when x is skewed.
+_REACH_ERROR = 2.5
 
 
 def quantile_fits(
@@ -81,6 +87,20 @@ def leverage_weights(
     for column in (x, *(() if controls is None else controls.swapaxes(0, 1))):
         _lower_weights(np.ascontiguousarray(column / 2), weights, float(reach), found)
     return found
+
+
+def weights_at_other_reaches(
+    sample: Sample, reach: float, z: float, most: float
+) -> Iterator[Floats]:
+    """Mallows's weights, times the sample's, if they fell away z errors nearer, and further.
+
+    The reach changes by `most` at most, on a log scale.
+    """
+    doubt = min(z * _REACH_ERROR / sample.n**0.5, most)
+    for each in reach * np.exp([-doubt, doubt]):
+        yield weighted(
+            leverage_weights(sample.x, sample.controls, sample.weights, each), sample.weights
+        )
 
 
 def huber_coefficients(

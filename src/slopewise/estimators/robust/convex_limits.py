@@ -7,7 +7,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats
 from slopewise.estimators.robust.coarse import least_scale
-from slopewise.estimators.robust.convex import HUBER_K, huber_coefficients, leverage_weights
+from slopewise.estimators.robust.convex import HUBER_K, huber_coefficients, weights_at_other_reaches
 from slopewise.estimators.robust.sandwich import (
     Sandwich,
     Scores,
@@ -20,12 +20,9 @@ from slopewise.estimators.robust.sandwich import (
 from slopewise.estimators.robust.units import ROUNDING, Units, leveraged_units
 from slopewise.inference.influence import Design
 from slopewise.inference.limits import Limits, Request, critical_t
-from slopewise.numerics.basis import weighted
 
 # A point counts as an outlier in part from the first number of scales, and fully at the second.
 _OUTLYING = 3.5, 5.0
-# Over √n, the relative error of the place where Mallows's weights fall, when x is skewed.
-_REACH_ERROR = 2.5
 # A greater change of the reach takes in so much of a small sample that the move is mostly noise.
 _MOST_DOUBT = 0.3
 _TOO_FAR_OUT = (
@@ -71,12 +68,11 @@ def _allow_for_reach(
     moves the fit, and that move adds in quadrature to the margin on its side.
     """
     sample, estimates = request.sample, request.estimates
-    doubt = min(critical_t(request.level, np.inf) * _REACH_ERROR / sample.n**0.5, _MOST_DOUBT)
+    z = critical_t(request.level, np.inf)
     below, above = estimates - limits.lower, limits.upper - estimates
     own = _step(sandwich.design, scores)
-    for reach in request.options["reach"] * np.exp([-doubt, doubt]):
-        weights = leverage_weights(sample.x, sample.controls, sample.weights, reach)
-        other = units._replace(w=weighted(weights, sample.weights))
+    for weights in weights_at_other_reaches(sample, request.options["reach"], z, _MOST_DOUBT):
+        other = units._replace(w=weights)
         step = _step(design_for(request, other, sandwich.rates), scores) - own
         move = np.vecdot(request.contrasts, step[:, None])
         below, above = np.hypot(below, np.fmin(move, 0)), np.hypot(above, np.fmax(move, 0))

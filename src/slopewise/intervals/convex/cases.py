@@ -102,7 +102,8 @@ class Case(ABC):
     def _least_reach(self) -> float:
         lower, upper = (end[:: 1 + self._boxes.n // 1000] for end in self._boxes[2:])
         widths = np.nan_to_num(upper - lower, posinf=0)
-        return max(np.median(widths) / 4, 1e-9 * np.median(np.abs(middle(lower, upper))), 1e-300)
+        least = max(np.median(widths) / 4, 1e-9 * np.median(np.abs(middle(lower, upper))))
+        return max(least or 1e-15 * finite_span(lower, upper), 1e-300)
 
 
 class PreciseX(Case):
@@ -225,7 +226,11 @@ class PreciseX(Case):
         """Each row's residual, in the user's units."""
         line, y = self._finite(problem, direction, line)
         u, v = self._levers(direction)[0].at(problem.x_lower)
-        return (self._units.y_scale * (y - line.level * v - line.p * u))[self._places]
+        fitted, corner = line.level * v + line.p * u, problem.loss.corner
+        if corner:  # where both ends have the same score, only rounding has chosen between them
+            same = (problem.y_lower - fitted > corner) | (fitted - problem.y_upper > corner)
+            y = np.where(same, middle(problem.y_lower, problem.y_upper), y)
+        return (self._units.y_scale * (y - fitted))[self._places]
 
     def _in_units(
         self, standard: tuple[Floats, ...], ends: tuple[Floats, ...], centre: float, scale: float
@@ -358,7 +363,7 @@ class WithControls(Case):
         self._to_user, self._fit = design.to_user[0], self._fit_of(middles)
         self._fitted = self._fit[1 - sample.intercept :] @ self._one.regressors()[0]
         residuals = np.abs(middles - self._fitted)
-        self._scale = np.median(residuals) + self._least_reach or finite_span(*self._boxes[2:])
+        self._scale = np.median(residuals) + self._least_reach
         ends = ((end - self._fitted) / self._scale for end in self._boxes[2:])
         self._rows = Rows(design.u[0], *ends, shares, loss.in_units_of(self._scale))  # type: ignore[call-arg]
         self._bounds: dict[Direction, float] = {}

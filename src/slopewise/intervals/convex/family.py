@@ -56,9 +56,8 @@ def beyond(problem: Problem, levers: Levers, pushes: Floats, level: float, step:
     for push in pushes.tolist():
         if (pushed := family.pushed(*push)).excess(level + close) >= 0:
             stride = max(step - (level - start), 0) + (level - start) / 8
-            if not find_root(pushed.excess, level + close, stride, close / np.hypot(1, level)):
-                return np.inf
-            level = pushed.sweep.unreached
+            if (level := pushed.limit(level + close, stride, close)) == np.inf:
+                break
     return level
 
 
@@ -71,14 +70,12 @@ def shift(
     thousand tell as much.
     """
 
-    def highest(family: _Family) -> float:
-        found = find_root(family.excess, level, step, step / 50 / np.hypot(1, level))
-        return family.sweep.unreached if found else np.inf
-
     if problem.n > 2 * _ROWS_SHIFTED:
         few = np.arange(0, problem.n, problem.n // _ROWS_SHIFTED)
-        other, level = other.at(few), highest(_Family(problem.at(few), levers))
-    return highest(_Family(other, levers).pushed(*push)) - level if level < np.inf else 0.0
+        other, level = other.at(few), _Family(problem.at(few), levers).limit(level, step, step / 50)
+    if level == np.inf:
+        return 0.0
+    return _Family(other, levers).pushed(*push).limit(level, step, step / 50) - level
 
 
 def strongest(problem: Problem, levers: Levers, level: float) -> Extreme:
@@ -114,7 +111,7 @@ class _Family:
         fill_rows(self._rows, self._moving, columns, loss, 2 * slope_force)
         self._balance = float(-_HEIGHT_FORCE * levers.u_height)
         self.sweep = Sweep(self._rows, self._balance, 0.0)
-        self.peak = Peak(0.0, 0.0, 0, 0.0)
+        self.peak, self._shortfall = Peak(0.0, 0.0, 0, 0.0), -np.inf
 
     def pushed(self, balance: float, pull: float) -> "_Family":
         """A new search of the same rows, with these added to their sums."""
@@ -129,6 +126,15 @@ class _Family:
             return None
         return self.at_the_peak(self.sweep.unreached)
 
+    def limit(self, start: float, step: float, close: float) -> float:
+        """The level of `highest`, found sooner: unless scores jump, between two `close` ones."""
+        jumps = not self._problem.loss.corner
+        width, propose = (FINEST, self._next_jump) if jumps else (close / np.hypot(1, start), None)
+        if not find_root(self.excess, start, step, width, propose):
+            return np.inf
+        low, high, surplus = self.sweep.reached, self.sweep.unreached, self.peak.pull + self._slack
+        return high if jumps else low + (high - low) * surplus / (surplus - self._shortfall)
+
     def excess(self, level: float) -> float:
         """The greatest pull at this level, plus the slack."""
         if level == self.sweep.reached:
@@ -136,6 +142,8 @@ class _Family:
         peak = self.sweep.peak(level, self._pull + self._fixed_pull(float(level)))
         if level == self.sweep.reached:
             self.peak = peak
+        else:
+            self._shortfall = peak.pull + self._slack
         return peak.pull + self._slack
 
     def at_the_peak(self, level: float) -> Extreme:

@@ -11,15 +11,12 @@ from slopewise.arrays import Floats
 from slopewise.data.boxes import Boxes, finite_span
 from slopewise.data.sample import Sample, Solution
 from slopewise.estimators.robust.coarse import STEPS_IN_A_SCALE
-from slopewise.estimators.robust.convex import leverage_weights
+from slopewise.estimators.robust.convex import weights_at_other_reaches
 from slopewise.estimators.robust.huber_search import NORMAL_QUARTILE
-from slopewise.numerics.basis import norm, weighted
+from slopewise.numerics.basis import norm
 from slopewise.numerics.rounding import rounding_step
 
-# √n times the relative error of the x at which weights fall away, where x is skewed: the median
-# and the spread then err together, and rows lie thick there. Without skew few rows are affected.
-_REACH_ERROR = 2.0
-# The same for a median absolute residual, if errors are normal.
+# √n times the relative error of a median absolute residual, if errors are normal.
 _SCALE_ERROR = 1.17
 
 
@@ -60,12 +57,9 @@ def other_weights(one: Sample, reach: float, z: float, own: Floats) -> list[Floa
     columns = one.x if one.controls is None else np.r_[one.x, one.controls[0]]
     centred = columns - columns.mean(axis=1, keepdims=True)
     centred /= norm(centred)[:, None]
-    skew = np.fmin(np.abs(np.vecdot(centred, centred * centred)).max(), one.n**-0.5)  # 1 at most
-    factor = np.exp(z * _REACH_ERROR * skew)
-    found = (
-        weighted(leverage_weights(one.x, one.controls, one.weights, each), one.weights)[0]
-        for each in (reach / factor, reach * factor)
-    )
+    # Without skew, few rows lie where the weights fall, and its error is only noise.
+    most = 2 * z * np.abs(np.vecdot(centred, centred * centred)).max()  # skewness / √n
+    found = (each[0] for each in weights_at_other_reaches(one, reach, z, most))
     return [each for each in found if np.abs(each - own).sum() > 1e-5 * own.sum()]
 
 
