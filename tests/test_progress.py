@@ -1,12 +1,17 @@
+import contextlib
+import logging
 import signal
 import sys
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from snakemake_interface_logger_plugins.common import LogEvent
 
 import slopewise.progress
 from slopewise.estimators.definition import estimator
+from slopewise.pipeline import narration
 from slopewise.progress import progress
 
 
@@ -51,3 +56,20 @@ def test_ctrl_c_stops_a_large_batch_after_the_slice_in_hand():
         interrupted(x, x)
     signal.signal(signal.SIGINT, handler)
     assert solved == [2**16]
+
+
+def test_progress_goes_by_the_expected_length_of_the_jobs(monkeypatch):
+    steps = []
+    monkeypatch.setattr(narration, "progress", lambda *_: contextlib.nullcontext(steps.append))
+    lengths = {Path("long.done"): 94.0, Path("short.done"): 2.0}
+    monkeypatch.setattr(narration.Narrator, "story", narration.Story(brief=True, lengths=lengths))
+    narrator = narration.Narrator(common_settings=None, settings=None)
+
+    def tell(event, **fields):
+        narrator.emit(logging.makeLogRecord({"event": event, "levelno": logging.INFO, **fields}))
+
+    for number, mark in enumerate(lengths, 1):
+        tell(LogEvent.JOB_INFO, jobid=number, output=[str(mark)])
+        tell(LogEvent.JOB_FINISHED, job_id=number)
+        tell(LogEvent.PROGRESS, done=number, total=2)
+    assert steps == [96, 4]

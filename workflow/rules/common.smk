@@ -7,6 +7,7 @@ from urllib.parse import unquote
 from snakemake.utils import validate
 
 from slopewise.pipeline.dag import ENVIRONMENT, WORKFLOW, environment_digest, job_command, planned
+from slopewise.pipeline.narration import Narrator
 from slopewise.pipeline.schedule import Schedule
 from slopewise.reporting.templates import report_sources
 from slopewise.simulation import folder as folders
@@ -124,6 +125,7 @@ onstart:
     # The lock lasts as long as this process, which is why it is never released.
     workflow.folder_lock = folders.claim(OUT, KIND)
     packed().begin()
+    Narrator.story.lengths = {mark: job.seconds for mark, job in SCHEDULE.jobs.items()}
 
 
 onsuccess:

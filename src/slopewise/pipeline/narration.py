@@ -18,6 +18,7 @@ from slopewise.text import printable
 _SLURM_PROGRAMS = ("slurmstepd", "srun: error")
 _NO_WORD = "it was killed or it crashed, perhaps for lack of memory."
 _LONGEST_REASON = 600
+_SECONDS_FOR_ANY_JOB = 2
 
 
 @dataclass
@@ -32,6 +33,8 @@ class Story:
     muffle: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     failed_jobs: dict[int, str] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
+    # The expected seconds of each simulation job, by the mark that it makes.
+    lengths: dict[Path, float] = field(default_factory=dict)
 
     def reason(self) -> str:
         """Why the run failed."""
@@ -60,8 +63,9 @@ class Narrator(LogHandlerBase):
 
     def __post_init__(self) -> None:
         self._bars = contextlib.ExitStack()
-        self._advance: Any = None
-        self._done = 0
+        self._advance = self._bars.enter_context(progress(100, "jobs"))
+        self._done, self._simulated = 0, 0.0
+        self._lengths: dict[int, float] = {}
         self._said: set[str] = set()
         self.story.muffle.close()
         self.story.preamble.truncate(0)
@@ -79,22 +83,29 @@ class Narrator(LogHandlerBase):
         event = getattr(record, "event", None)
         if event == LogEvent.JOB_ERROR:
             self._note_failure(record)
+        elif event == LogEvent.JOB_INFO:
+            lengths = (self.story.lengths.get(Path(name), 0) for name in record.output)
+            self._lengths[record.jobid] = sum(lengths)
         elif event == LogEvent.JOB_FINISHED:  # perhaps at its second attempt
             self.story.failed_jobs.pop(record.job_id, None)
+            self._simulated += self._lengths.pop(record.job_id, 0)
         elif record.levelno >= logging.ERROR:
             self.story.errors.append(_one_line(record.getMessage()))
         elif event == LogEvent.PROGRESS and self.story.brief:
-            self._advance = self._advance or self._bars.enter_context(
-                progress(record.total, "jobs")
-            )
-            self._advance(record.done - self._done)
-            self._done = record.done
+            self._show_progress(record.done, record.total)
         elif record.levelno == logging.WARNING:
             self._say(record.getMessage())
 
     def close(self) -> None:
         self._bars.close()
         super().close()
+
+    def _show_progress(self, done: int, jobs: int) -> None:
+        """By expected time, since the long jobs go first."""
+        whole = sum(self.story.lengths.values()) + jobs * _SECONDS_FOR_ANY_JOB
+        percent = round(100 * (self._simulated + done * _SECONDS_FOR_ANY_JOB) / whole)
+        self._advance(percent - self._done)
+        self._done = percent
 
     def _note_failure(self, record: Any) -> None:
         from slopewise.pipeline.job import FAILURE_PREFIX
