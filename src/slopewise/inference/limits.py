@@ -56,8 +56,9 @@ class Limits:
 
     def allow_for(self, moves: Any) -> None:
         """Widen the limits to hold themselves when moved by any of these amounts."""
-        self.lower = self.lower + np.min(moves, axis=0, initial=0)
-        self.upper = self.upper + np.max(moves, axis=0, initial=0)
+        moves = np.asarray(moves)
+        self.lower = self.lower + np.minimum.reduce(moves, initial=0)
+        self.upper = self.upper + np.maximum.reduce(moves, initial=0)
 
 
 def slope_contrast(sample: Sample) -> Floats:

@@ -9,11 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from slopewise.arrays import Floats
+from slopewise.numerics.jit import REORDER_SUMS, kernel, plain
+from slopewise.numerics.moments import in_units
 
 # A combination of standardised regressors with less variance than this is zero but for rounding.
 COLLINEAR = 1e-13
 _WELL_CONDITIONED = 1e-4
-_TINY = np.finfo(float).tiny
+_TINY, _ONLY_ROUNDING = float(np.finfo(float).tiny), 1e-24
 
 
 class Basis(NamedTuple):
@@ -33,11 +35,9 @@ class Basis(NamedTuple):
 
     def project(self, values: Floats) -> tuple[Floats, Floats]:
         """The least-squares residuals of `values`, and the coefficients on constant and columns."""
-        weights = self.weights
-        shares = None if weights is None else weights / weights.sum(axis=1, keepdims=True)
-        centre = _mean(values, shares) if self.constant else np.zeros(len(values))
+        centre = _mean(values, self.weights) if self.constant else np.zeros(len(values))
         residuals = values - centre[:, None]
-        on_u = self.u @ weighted(residuals, weights)[:, :, None]
+        on_u = self.u @ weighted(residuals, self.weights)[:, :, None]
         residuals -= (on_u.mT @ self.u)[:, 0]
         coefficients = (self.to_columns @ on_u)[:, :, 0]
         coefficients[:, 0] += centre
@@ -55,7 +55,7 @@ def norm(values: Floats, weights: Floats | None = None) -> Floats:
     """√Σ weight·value² over the last axis, without overflow."""
     with np.errstate(over="ignore", under="ignore", invalid="ignore"):
         length = np.sqrt(np.vecdot(weighted(values, weights), values))
-        if not (safe := (length > 1e-140) & (length < 1e140)).all():
+        if np.count_nonzero(safe := (length > 1e-140) & (length < 1e140)) < safe.size:
             size = np.abs(values).max(axis=-1, initial=_TINY)
             scaled = values / size[..., None]
             rescaled = size * np.sqrt(np.vecdot(weighted(scaled, weights), scaled))
@@ -68,28 +68,23 @@ def orthonormal_basis(columns: Floats, weights: Floats | None, constant: bool) -
     size, k, n = columns.shape
     first = int(constant)
     u, to_columns = np.empty((size, first + k, n)), np.zeros((size, 1 + k, first + k))
-    total = n if weights is None else weights.sum(axis=1, keepdims=True)
+    totals = np.full(size, float(n)) if weights is None else weights.sum(axis=1)
     if constant:
-        to_columns[:, 0, :1] = total**-0.5
+        to_columns[:, 0, 0] = totals**-0.5
         u[:, 0] = to_columns[:, 0, :1]
     if not k:
         return Basis(u, to_columns, weights, constant, np.ones(size), np.empty((size, 0)))
 
-    shares = None if weights is None else weights / total
-    centres = _mean(columns, shares) if constant else np.zeros((size, k))
-    scaled = columns - centres[:, :, None]
-    if constant:  # the means are rounded, which matters when the offset dwarfs the spread
-        scaled -= _mean(scaled, shares)[:, :, None]
-    lengths = norm(scaled, weights)
-    per_length = np.divide(1, lengths, out=np.zeros((size, k)), where=lengths > _TINY)
+    centres, per_length = found = np.empty((2, size, k))
+    given = np.empty((size, 0)) if weights is None else plain(weights)
+    scaled = u if k == 1 else np.empty_like(u)
+    _standardise(plain(columns), given, totals, scaled, found)
     if k == 1:  # one column of unit length is orthonormal already
-        np.multiply(scaled, per_length[:, :, None], out=u[:, first:])
         mix = axes = np.ones((size, 1, 1))
         variances = np.sign(per_length)
     else:
-        scaled *= per_length[:, :, None]
-        mix, variances, axes = _whitening(scaled, weights)
-        np.matmul(mix.mT, scaled, out=u[:, first:])
+        mix, variances, axes = _whitening(scaled[:, first:], weights)
+        np.matmul(mix.mT, scaled[:, first:], out=u[:, first:])
         if (again := variances[:, 0] < _WELL_CONDITIONED).any():
             second = _whitening(u[again, first:], None if weights is None else weights[again])[0]
             u[again, first:], mix[again] = second.mT @ u[again, first:], mix[again] @ second
@@ -98,10 +93,41 @@ def orthonormal_basis(columns: Floats, weights: Floats | None, constant: bool) -
     return Basis(u, to_columns, weights, constant, variances[:, 0], axes[:, :, 0])
 
 
-def _mean(values: Floats, shares: Floats | None) -> Floats:
-    if shares is None:
-        return values.sum(axis=-1) / values.shape[-1]
-    return np.vecdot(values, shares if values.ndim == 2 else shares[:, None])
+def _mean(values: Floats, weights: Floats | None) -> Floats:
+    if weights is None:
+        return values.sum(axis=1) / values.shape[1]
+    return np.vecdot(values, weights / weights.sum(axis=1, keepdims=True))
+
+
+@kernel(fastmath=REORDER_SUMS, _nrt=False, light=True)
+def _standardise(columns: Floats, w: Floats, totals: Floats, u: Floats, found: Floats) -> None:
+    """Put the columns at unit length in the last rows of `u`, centred if it has one row more.
+
+    `found` gets their centres, and their inverse lengths or else 0. `w` may have no columns.
+    """
+    size, k, n = columns.shape
+    first, has_weights = u.shape[1] - k, w.shape[1] > 0
+    for s in range(size):
+        weights, per_total = w[s], 1 / totals[s]
+        for j in range(k):
+            values, scaled = columns[s, j], u[s, first + j]
+            centre = shift = spread = squares = 0.0
+            for i in range(n * first):
+                share = weights[i] * per_total if has_weights else per_total
+                centre += in_units(values[i], 0.0, share)
+            # The mean is rounded, which matters when the offset dwarfs the spread.
+            for i in range(n):
+                share = weights[i] * per_total if has_weights else per_total
+                term = in_units(values[i], centre, share)
+                shift, spread = shift + term, spread + abs(term)
+            per_spread = 1 / spread if spread > _TINY else 0.0
+            for i in range(n):
+                scaled[i] = in_units(in_units(values[i], centre, 1.0), shift * first, per_spread)
+                squares += in_units(scaled[i], 0.0, weights[i] if has_weights else 1.0) * scaled[i]
+            factor = 1 / np.sqrt(squares) if squares * per_total > _ONLY_ROUNDING else 0.0
+            for i in range(n):
+                scaled[i] *= factor
+            found[0, s, j], found[1, s, j] = centre, per_spread * factor
 
 
 def _whitening(columns: Floats, weights: Floats | None) -> tuple[Floats, Floats, Floats]:

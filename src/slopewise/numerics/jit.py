@@ -8,6 +8,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, overload
 
+from slopewise.arrays import Floats
 from slopewise.numerics.interpreter import MOST_ROWS, Interpreter, TooMuchWork
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,6 +32,11 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     if function is None:
         return lambda function: kernel(function, **options)
     return Kernel(function, **options)
+
+
+def plain(values: Floats) -> Floats:
+    """The one kind of array that kernels are compiled for: contiguous and writable."""
+    return values if values.flags.carray else values.copy()
 
 
 def interpret_small_work() -> None:

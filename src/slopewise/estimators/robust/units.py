@@ -13,7 +13,7 @@ import numpy as np
 
 from slopewise.arrays import Bools, Floats, Ints
 from slopewise.data.sample import Sample, Solution
-from slopewise.numerics.jit import kernel
+from slopewise.numerics.jit import kernel, plain
 from slopewise.numerics.selection import kth_smallest, median
 
 FARTHEST_U, FARTHEST_V = 1e100, 1e120
@@ -130,15 +130,10 @@ def in_robust_units(
     controls = np.empty((size, 0, n)) if controls is None else controls
     weights = np.empty((size, 0)) if weights is None else weights
     p = 2 + controls.shape[1]
-    x, y, controls, w = map(_plain, (x, y, controls, weights))
+    x, y, controls, w = map(plain, (x, y, controls, weights))
     z, v, table = np.empty((size, p - 1, n)), np.empty((size, n)), np.empty((2, size, p))
     _fill_units(x, y, controls, w, intercept, keep_leverage, z, v, table)
     return Units(z, v, w, table[0], table[1], intercept)
-
-
-def _plain(values: Floats) -> Floats:
-    """The one kind of array that the kernels are compiled for."""
-    return values if values.flags.carray else np.array(values, order="C")
 
 
 @kernel
