@@ -41,8 +41,8 @@ grid:
               mallows: {bounds: mallows}
             grid:
               size:
-                small: {replications: 500, grid: {n: [20, 40]}}
-                large: {replications: 1000}
+                small: {replications: 1000, grid: {n: [20, 40]}}
+                large: {replications: 1500}
           # The bounds of a very large sample stand in for the ends of each identified set.
           population:
             <<: &population {n: 100000, replications: 1, conf_int: false}
@@ -58,7 +58,7 @@ grid:
         design: *designs
         brackets: *brackets
         methods:
-          medians: {replications: 400, conf_int: {resamples: 199}, grid: *sizes}
+          medians: {replications: 600, conf_int: {resamples: 199}, grid: *sizes}
           population: *population
     all pairs:
       generator: *generator
@@ -68,7 +68,7 @@ grid:
         design: &hardest {constant CV: *cv, "skewed x, constant CV": *skewed, whole numbers: *whole}
         brackets: {narrow: *narrow}
         methods:
-          medians: {replications: 300, conf_int: {resamples: 99}, grid: {n: [20, 200]}}
+          medians: {replications: 400, conf_int: {resamples: 99}, grid: {n: [20, 200]}}
           population: *population
     interval x:
       generator: *generator
@@ -79,7 +79,7 @@ grid:
           least squares: {grid: *sizes}
           convex:
             estimators: *convex
-            grid: {size: {small: {replications: 200, n: 20}, large: {replications: 400}}}
+            grid: {size: {small: {replications: 400, n: 20}, large: {replications: 800}}}
           population: {<<: *population, estimators: {<<: [*ols, *convex]}}
     regions:
       generator: *generator
@@ -97,7 +97,7 @@ grid:
         methods:
           least squares: {replications: 1000, grid: {n: [20, 200]}}
           convex:
-            replications: 200
+            replications: 300
             grid: {n: [20, 200]}
             estimators:
               quantile: {<<: *region, of: quantile}
