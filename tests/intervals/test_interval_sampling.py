@@ -181,6 +181,18 @@ def test_mallows_limits_allow_for_a_sample_that_shows_no_long_tail():
     assert min(limits.contains(end).mean() for end in population) >= 0.88
 
 
+def test_mallows_weights_do_not_leap_when_the_median_changes_bracket():
+    lower = np.repeat([0.0, 1, 2, 3, 4, 5], [100, 100, 100, 50, 30, 20])
+    y = np.random.default_rng(13).normal(lower)
+    first, last = (
+        sw.bounds(sw.Interval(lower[rows], lower[rows] + 1), y[rows], "mallows").options[
+            "x_weights"
+        ]
+        for rows in (np.arange(400) != 0, np.arange(400) != 200)
+    )
+    assert first[-99:] == pytest.approx(last[-99:], abs=0.02)
+
+
 @pytest.mark.parametrize(("method", "options"), [("quantile", {"q": 0.9}), ("huber", {})])
 def test_one_leveraged_row_does_not_make_convex_limits_infinite(method, options):
     rng = np.random.default_rng(10)

@@ -28,7 +28,6 @@ from slopewise.estimators.robust.units import (
     in_robust_units,
     spread_rows,
 )
-from slopewise.numerics.basis import weighted
 from slopewise.numerics.jit import kernel
 from slopewise.numerics.weighted_selection import weighted_median
 
@@ -92,15 +91,13 @@ def leverage_weights(
 def weights_at_other_reaches(
     sample: Sample, reach: float, z: float, most: float
 ) -> Iterator[Floats]:
-    """Mallows's weights, times the sample's, if they fell away z errors nearer, and further.
+    """Mallows's weights, if they fell away z errors nearer, and further.
 
     The reach changes by `most` at most, on a log scale.
     """
     doubt = min(z * _REACH_ERROR / sample.n**0.5, most)
     for each in reach * np.exp([-doubt, doubt]):
-        yield weighted(
-            leverage_weights(sample.x, sample.controls, sample.weights, each), sample.weights
-        )
+        yield leverage_weights(sample.x, sample.controls, sample.weights, each)
 
 
 def huber_coefficients(

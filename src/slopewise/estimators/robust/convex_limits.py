@@ -20,6 +20,7 @@ from slopewise.estimators.robust.sandwich import (
 from slopewise.estimators.robust.units import ROUNDING, Units, leveraged_units
 from slopewise.inference.influence import Design
 from slopewise.inference.limits import Limits, Request, critical_t
+from slopewise.numerics.basis import weighted
 
 # A point counts as an outlier in part from the first number of scales, and fully at the second.
 _OUTLYING = 3.5, 5.0
@@ -72,7 +73,7 @@ def _allow_for_reach(
     below, above = estimates - limits.lower, limits.upper - estimates
     own = _step(sandwich.design, scores)
     for weights in weights_at_other_reaches(sample, request.options["reach"], z, _MOST_DOUBT):
-        other = units._replace(w=weights)
+        other = units._replace(w=weighted(weights, sample.weights))
         step = _step(design_for(request, other, sandwich.rates), scores) - own
         move = np.vecdot(request.contrasts, step[:, None])
         below, above = np.hypot(below, np.fmin(move, 0)), np.hypot(above, np.fmax(move, 0))

@@ -12,7 +12,6 @@ from slopewise.data.boxes import Boxes, finite_span
 from slopewise.data.sample import Sample
 from slopewise.errors import DataError
 from slopewise.estimators.registry import estimator_named
-from slopewise.estimators.robust.convex import leverage_weights
 from slopewise.estimators.robust.quantile import checked_q
 from slopewise.inference.confidence import chosen_rule, confidence_limits
 from slopewise.inference.influence import Design
@@ -22,7 +21,7 @@ from slopewise.intervals import solver
 from slopewise.intervals.convex.cases import Case, IntervalX, Noise, Other, PreciseX, WithControls
 from slopewise.intervals.convex.loss import Loss
 from slopewise.intervals.convex.noise import pushes
-from slopewise.intervals.convex.tuning import Scales, other_weights
+from slopewise.intervals.convex.tuning import Scales, XWeights
 from slopewise.intervals.extremes import Direction, Witness, witness_of
 from slopewise.intervals.vertical import shared_x, shared_x_cause
 from slopewise.numerics.basis import norm
@@ -48,7 +47,7 @@ class Solver(solver.Solver):
     """The loss and the weights are fixed from the midpoints, and each sample is solved alone."""
 
     error_rule = "score test"
-    _own_x_weights = False
+    _x_weights: Sequence[XWeights] = ()
     _scales: Scales | None = None
 
     def __init__(self, method: str, sample: Sample, options: Mapping[str, Any]) -> None:
@@ -187,10 +186,8 @@ class Solver(solver.Solver):
     def _other_options(self, z: Floats) -> list[list[Other]]:
         stretches = self._scales.stretches(z) if self._scales else [[]] * len(self)
         others = [list(map(Other, each)) for each in stretches]
-        for row in range(len(self)) if self._own_x_weights else ():
-            one, reach = self._middles.take([row]), self.options["reach"]
-            found = other_weights(one, reach, z[row], self._weights[row])
-            others[row] += [Other(weights=each) for each in found]
+        for row, own in enumerate(self._x_weights):
+            others[row] += [Other(weights=each) for each in own.others(z[row], self._weights[row])]
         return others
 
     def _scores(self, residuals: Floats) -> Floats:
@@ -240,8 +237,14 @@ class Solver(solver.Solver):
         if "reach" in options:
             fixed = given
             if fixed is None:
-                fixed = leverage_weights(own.x, own.controls, own.weights, options["reach"])
-            self._weights, self._own_x_weights = self._weights * fixed, given is None
+                self._x_weights = [
+                    XWeights(
+                        middles.take(slice(row, row + 1)), self.boxes.take(row), options["reach"]
+                    )
+                    for row in range(len(self))
+                ]
+                fixed = np.array([each.own() for each in self._x_weights])
+            self._weights = self._weights * fixed
             if given is not None or not self.boxes.precise_x:
                 options["x_weights"] = fixed
         self.options = options
