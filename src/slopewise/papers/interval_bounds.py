@@ -134,12 +134,15 @@ def show_coverage(page: Page, results: Results) -> None:
         f"{lowest['point']} of `{lowest['estimator']}` ({lowest['design']}, $n = {lowest['n']}$)."
     )
     summary = coverage_by_method(table)
+    cells = [f"{100 * m:.1f} ({100 * s:.1f})" for m, s in summary[["mean", "least"]].to_numpy()]
+    shown = summary.assign(cell=cells, n=[f"n = {n}" for n in summary["n"]]).pivot_table(
+        "cell", ["part", "estimator"], "n", aggfunc="first", fill_value="", sort=False
+    )
     page.table(
-        summary.rename(columns=str.capitalize).rename(columns={"N": "n"}),
+        shown.reset_index().rename(columns={"part": "Part", "estimator": "Estimator"}),
         "coverage_by_method",
-        "Coverage at the 95% level: the mean and the least over all designs, brackets and points. "
-        "Last is the share of samples whose interval for the slope, or region, is infinite.",
-        formats={"Mean": ".1%", "Least": ".1%", "Infinite": ".1%"},
+        "Coverage at the 95% level, in percent: the mean over all designs, brackets and points, "
+        "then the least. The CSV file also has the replications, and the share of infinite limits.",
         grouped=True,
         data=summary,
     )
@@ -149,7 +152,7 @@ def show_coverage(page: Page, results: Results) -> None:
                 "The least coverage of the true coefficients and the four ends, in percent, for "
                 "each $n$. The CSV file has every point of every part, with its Monte Carlo error."
             )
-            page.table(_map(chosen), stem, caption, grouped=True, data=table)
+            page.table(_map(chosen), stem, caption, grouped=True, max_rows=len(table), data=table)
 
 
 def _map(table: pd.DataFrame) -> pd.DataFrame:

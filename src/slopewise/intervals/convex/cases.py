@@ -335,6 +335,22 @@ class IntervalX(PreciseX):
         level, _ = certified(relaxation, *found.peaks[-1], margin / unit + 1e-12, _GAP_OF_A_LIMIT)
         return self._value(direction, max(level, found.level))
 
+    def shift(
+        self, direction: Direction, margin: float, other: Other, noise: Noise | None
+    ) -> float:
+        """Other weights call for other x too, so the witness's would understate it."""
+        if (
+            other.weights is None
+            or noise is None
+            or (found := self._certificate(direction)) is None
+        ):
+            return super().shift(direction, margin, other, noise)
+        levers, unit = self._levers(direction)
+        changed = self._problem._replace(weights=self._shares(other.weights))
+        relaxation = Relaxation(changed, levers, self._pushes(direction, noise))
+        level, _ = certified(relaxation, *found.peaks[-1], margin / unit + 1e-12, _GAP_OF_A_LIMIT)
+        return unit * (level - found.level)
+
     def _certificate(self, direction: Direction) -> _Certified | None:
         if (levers := self._levers(direction)[0]) not in self._certified:
             shared = shared_x(self._boxes)
