@@ -4,6 +4,7 @@ import argparse
 import csv
 import datetime
 import fnmatch
+import math
 import os
 import platform
 import re
@@ -49,6 +50,17 @@ def best_time(work: Callable[[], Any], seconds: float, rounds: int = 5) -> tuple
         if time.process_time() - first > 4 * seconds:
             break
     return best, result
+
+
+def in_turns(*contenders: Callable[[], Any], patience: float = math.inf) -> list[Any]:
+    """Each contender's result with the least `seconds`, from three turns each.
+
+    A shared machine's speed drifts, so they alternate. All stop after `patience` seconds.
+    """
+    turns, start = [], time.monotonic()
+    while len(turns) < 3 and time.monotonic() - start < patience:
+        turns.append([run() for run in contenders])
+    return [min(found, key=lambda each: each.seconds) for found in zip(*turns, strict=True)]
 
 
 class Cost(NamedTuple):

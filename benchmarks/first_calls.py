@@ -6,6 +6,7 @@ print the least-squares or Theil–Sen slope, or its lower bound, and those must
 
 import argparse
 import json
+import shutil
 import sys
 import tempfile
 from functools import partial
@@ -16,7 +17,9 @@ import numpy as np
 from common import (
     GENERAL_TARGET,
     RSCRIPT,
+    Cost,
     duration,
+    in_turns,
     installed,
     markdown_table,
     parse_with_rows,
@@ -65,7 +68,7 @@ ROWS = [
     Row(
         "fit",
         "`slopewise fit`",
-        (30, 500, 4000),
+        (30, 500, 1000, 4000, 20_000),
         command("fit --y y"),
         "slope",
         "lm, lmodel2, lmrob and mcr",
@@ -75,7 +78,7 @@ ROWS = [
     Row(
         "bounds",
         "`slopewise bounds`",
-        (30, 500, 4000),
+        (30, 500, 1000, 4000, 20_000),
         command("bounds --y-lower lo --y-upper hi"),
         "slope",
         "lm, for one bound alone",
@@ -116,19 +119,22 @@ def write_data(file: Path, n: int) -> None:
 def measure(row: Row, n: int, with_peer: bool) -> dict[str, Any]:
     with tempfile.TemporaryDirectory() as folder:
         write_data(Path(folder, "data.csv"), n)
-        run = partial(process_cost, folder=folder, NUMBA_CACHE_DIR=str(Path(folder, "cache")))
-        first = run(sys.executable, *row.ours).seconds
-        later, _, printed = run(sys.executable, *row.ours)
-        record = {
-            "row": row.name,
-            "work": f"{row.label}, n = {n:,}",
-            "first": first,
-            "later": later,
-        }
-        if not with_peer:
-            return record
+        cache = Path(folder, "cache")
+        run = partial(process_cost, folder=folder, NUMBA_CACHE_DIR=str(cache))
+
+        def from_nothing() -> Cost:
+            shutil.rmtree(cache, ignore_errors=True)
+            return run(sys.executable, *row.ours)
+
         in_r = any(need.startswith("R:") for need in row.needs)
-        theirs, _, answer = run(*([RSCRIPT, "-e"] if in_r else [sys.executable, "-c"]), row.code)
+        peer = partial(run, *([RSCRIPT, "-e"] if in_r else [sys.executable, "-c"]), row.code)
+        again = partial(run, sys.executable, *row.ours)
+        first, (later, _, printed), *others = in_turns(from_nothing, again, *[peer] * with_peer)
+    work = f"{row.label}, n = {n:,}"
+    record = {"row": row.name, "work": work, "first": first.seconds, "later": later}
+    if not with_peer:
+        return record
+    theirs, _, answer = others[0]
     ours = np.ravel(json.loads(printed)[0][row.key])[0] if row.key else float(printed)
     agrees = bool(np.isclose(ours, float(answer.split()[-1]), rtol=1e-9))
     return record | {"peer": row.peer, "peer_seconds": theirs, "agrees": agrees}

@@ -7,6 +7,7 @@ is 1 if a contender fails or an answer disagrees. A missed speed target is only 
 import argparse
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +21,7 @@ from common import (
     HERE,
     RSCRIPT,
     duration,
+    in_turns,
     installed,
     markdown_table,
     parse_with_rows,
@@ -33,6 +35,7 @@ from rows import Peer, Row
 from slopewise.arrays import Floats
 
 ROWS = [*rows.ROWS, *design_rows.ROWS, *robust_rows.ROWS, *structural_rows.ROWS]
+_PATIENCE_SECONDS = 12
 
 
 class Measurement(NamedTuple):
@@ -56,11 +59,12 @@ def compare(row: Row, peers: list[Peer], file: Path, seconds: float) -> list[dic
     """One record for each peer, or one for slopewise alone."""
     data = np.stack(row.draw(np.random.default_rng(row.n), row.samples, row.n), axis=1)
     measure(row.task, False, data[:1, :, :200], file, 0)  # compiling must not count as memory
-    ours = measure(row.task, False, data, file, seconds)
+    tasks = [(row.task, False), *((peer.task, peer.needs[0].startswith("R:")) for peer in peers)]
+    runs = (partial(measure, *task, data, file, seconds / 3) for task in tasks)
+    ours, *others = in_turns(*runs, patience=_PATIENCE_SECONDS)
     record = {"row": row.name, "work": row.label, "seconds": ours.seconds, "mb": ours.megabytes}
     records = []
-    for peer in peers:
-        theirs = measure(peer.task, peer.needs[0].startswith("R:"), data, file, seconds)
+    for peer, theirs in zip(peers, others, strict=True):
         agrees, agreement = peer.check(ours.answers, theirs.answers)
         ratio, target = theirs.seconds / ours.seconds, peer.target or GENERAL_TARGET
         records.append(

@@ -7,11 +7,18 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from common import duration, markdown_table, parse_with_rows, process_cost, provenance, publish
+from common import (
+    duration,
+    in_turns,
+    markdown_table,
+    parse_with_rows,
+    process_cost,
+    provenance,
+    publish,
+)
 
 # The rows and further columns of each file.
 FILES = {
-    "small": (2000, 0),
     "large": (100_000, 0),
     "million": (1_000_000, 0),
     "wide": (7000, 1996),
@@ -55,11 +62,9 @@ def write_files(folder: Path, names: set[str]) -> None:
 
 
 def measure(wait: Wait, folder: Path) -> dict[str, float]:
-    """The same command on a smaller file goes first, to compile the kernels."""
     name, *options = wait.command.split()
-    for file in ("small", wait.file):
-        words = [name, f"{file}.csv", "--x", "x", *options]
-        cost = process_cost(sys.executable, "-m", "slopewise", *words, folder=folder)
+    words = [sys.executable, "-m", "slopewise", name, f"{wait.file}.csv", "--x", "x", *options]
+    (cost,) = in_turns(lambda: process_cost(*words, folder=folder))  # the first may compile
     size = (folder / f"{wait.file}.csv").stat().st_size / 1e6
     return {"file_mb": size, "seconds": cost.seconds, "mb": cost.mb}
 
@@ -85,7 +90,7 @@ def main() -> None:
     args = parse_with_rows(argparse.ArgumentParser(description=__doc__), list(WAITS))
     waits = {name: WAITS[name] for name in args.rows}
     with tempfile.TemporaryDirectory() as folder:
-        files = {"small", *(wait.file for wait in waits.values())}
+        files = {wait.file for wait in waits.values()}
         writer = multiprocessing.Process(target=write_files, args=(Path(folder), files))
         writer.start()
         writer.join()
