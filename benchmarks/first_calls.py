@@ -164,7 +164,7 @@ def shown(record: dict[str, Any]) -> dict[str, str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--largest", type=int, default=4000, help="leave out larger files")
+    parser.add_argument("--largest", type=int, default=20_000, help="leave out larger files")
     args = parse_with_rows(parser, [row.name for row in ROWS])
     rows = [row for row in ROWS if row.name in args.rows]
     versions = installed({need for row in rows for need in row.needs})
