@@ -66,9 +66,9 @@ class Data:
         self._all = dict(self.columns)
         if self.controls is not None:
             terms = {f"control {term.name}": term.values for term in self.controls.terms}
-            self.coding = self.controls.coding(
-                lambda: complete_rows(self._all | terms), self.intercept
-            )
+            has_levels = any(term.levels is not None for term in self.controls.terms)
+            complete = complete_rows(self._all | terms) if has_levels else None
+            self.coding = self.controls.coding(complete, self.intercept)
             if self.coding.names:
                 self._all["controls"] = self.coding.matrix()
             if any(role.startswith(ERROR_OF) for role in self.columns):

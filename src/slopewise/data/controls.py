@@ -34,10 +34,11 @@ class Controls:
         terms = [Term(name, change(values), levels) for name, values, levels in self.terms]
         return Controls(tuple(terms), self.prepare)
 
-    def coding(self, complete: Callable[[], Bools], intercept: bool) -> "Coding":
+    def coding(self, complete: Bools | None, intercept: bool) -> "Coding":
         """Columns for the levels that occur in complete rows, but for a first one to compare with.
 
-        Without an intercept, the first categorical control keeps all of its levels.
+        Without an intercept, the first categorical control keeps all of its levels. Numbers alone
+        need no `complete`.
         """
         columns: list[tuple[int, int | None]] = []
         names, skip, fitted = [], int(intercept), {}
@@ -46,7 +47,7 @@ class Controls:
                 columns.append((place, None))
                 names.append(term.name)
                 continue
-            present = np.unique(term.values[complete()]).astype(int).tolist()
+            present = np.unique(term.values[complete]).astype(int).tolist()
             fitted[term.name] = {term.levels[code]: code for code in present}
             if len(present) > _MOST_LEVELS:
                 raise DataError(

@@ -329,10 +329,7 @@ class IntervalX(PreciseX):
     def widened(self, direction: Direction, margin: float, noise: Noise) -> float:
         if (found := self._certificate(direction)) is None:
             return np.inf
-        levers, unit = self._levers(direction)
-        relaxation = Relaxation(self._problem, levers, self._pushes(direction, noise))
-        # A quantile's pull is jagged, so a climb alone would stop short.
-        level, _ = certified(relaxation, *found.peaks[-1], margin / unit + 1e-12, _GAP_OF_A_LIMIT)
+        level = self._pushed_level(self._problem, direction, margin, noise, found)
         return self._value(direction, max(level, found.level))
 
     def shift(
@@ -345,11 +342,17 @@ class IntervalX(PreciseX):
             or (found := self._certificate(direction)) is None
         ):
             return super().shift(direction, margin, other, noise)
-        levers, unit = self._levers(direction)
         changed = self._problem._replace(weights=self._shares(other.weights))
-        relaxation = Relaxation(changed, levers, self._pushes(direction, noise))
-        level, _ = certified(relaxation, *found.peaks[-1], margin / unit + 1e-12, _GAP_OF_A_LIMIT)
-        return unit * (level - found.level)
+        level = self._pushed_level(changed, direction, margin, noise, found)
+        return self._levers(direction)[1] * (level - found.level)
+
+    def _pushed_level(
+        self, problem: Problem, direction: Direction, margin: float, noise: Noise, found: _Certified
+    ) -> float:
+        levers, unit = self._levers(direction)
+        relaxation = Relaxation(problem, levers, self._pushes(direction, noise))
+        # A quantile's pull is jagged, so a climb alone would stop short.
+        return certified(relaxation, *found.peaks[-1], margin / unit + 1e-12, _GAP_OF_A_LIMIT)[0]
 
     def _certificate(self, direction: Direction) -> _Certified | None:
         if (levers := self._levers(direction)[0]) not in self._certified:
