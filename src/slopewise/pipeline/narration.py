@@ -33,6 +33,8 @@ class Story:
     muffle: contextlib.ExitStack = field(default_factory=contextlib.ExitStack)
     failed_jobs: dict[int, str] = field(default_factory=dict)
     errors: list[str] = field(default_factory=list)
+    # For each job that failed without a word of its own, its log and the reason.
+    unlogged: dict[int, tuple[Path, str]] = field(default_factory=dict)
     # The expected seconds of each simulation job, by the mark that it makes.
     lengths: dict[Path, float] = field(default_factory=dict)
 
@@ -49,9 +51,16 @@ def narrated(folder: Path, brief: bool, on_start: Callable[[], object]) -> Itera
     `on_start` is called once Snakemake has accepted its options, and before it writes anything.
     """
     story = Narrator.story = Story(folder, brief, on_start)
-    with story.muffle:
-        story.muffle.enter_context(contextlib.redirect_stderr(story.preamble))
-        yield story
+    try:
+        with story.muffle:
+            story.muffle.enter_context(contextlib.redirect_stderr(story.preamble))
+            yield story
+    finally:  # not sooner, since Snakemake may be making the same file in another thread
+        for path, reason in story.unlogged.values():
+            with contextlib.suppress(OSError):
+                path.parent.mkdir(exist_ok=True)  # a refused job has made none
+                with path.open("a", encoding="utf-8") as log:
+                    print(reason, file=log)
 
 
 class Narrator(LogHandlerBase):
@@ -88,6 +97,7 @@ class Narrator(LogHandlerBase):
             self._lengths[record.jobid] = sum(lengths)
         elif event == LogEvent.JOB_FINISHED:  # perhaps at its second attempt
             self.story.failed_jobs.pop(record.job_id, None)
+            self.story.unlogged.pop(record.job_id, None)
             self._simulated += self._lengths.pop(record.job_id, 0)
         elif record.levelno >= logging.ERROR:
             self.story.errors.append(_one_line(record.getMessage()))
@@ -125,10 +135,8 @@ class Narrator(LogHandlerBase):
             reason = _one_line(" ".join(parts))
             reason = f"a {record.rule_name} job failed: {reason}"
             self._say(reason)
-            with contextlib.suppress(OSError, IndexError):
-                named[0].parent.mkdir(exist_ok=True)  # a refused job has made none
-                with named[0].open("a", encoding="utf-8") as log:
-                    print(reason, file=log)
+            if named:
+                self.story.unlogged[record.jobid] = named[0], reason
         self.story.failed_jobs[record.jobid] = reason + (f" (see {named[0]})" if named else "")
 
     def _say(self, message: str) -> None:
